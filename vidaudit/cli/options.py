@@ -1,0 +1,28 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+paths = click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+results = click.argument("results_dir", metavar="RESULTS", type=FOLDER)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+labels = click.option("--labels", type=FILE, help="Ground truth as CSV, for PR, MR and FR.")
+roster = click.option("--roster", type=FILE, help="CSV of vehicle, from, to, person.")
+policy = click.option(
+    "--policy",
+    metavar="NAME|FILE",
+    help="fleet, classic, cockpit, or a TOML file that extends one. [default: cockpit for flights, else fleet]",
+)
+jobs = click.option("--jobs", type=click.IntRange(min=1), help="Worker processes. [default: one a core]")
+models = click.option(
+    "--models",
+    "models_dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="VIDAUDIT_MODELS",
+    show_envvar=True,
+    help="A folder of fetched, taught and own models. [default: the user's cache]",
+)

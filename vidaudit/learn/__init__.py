@@ -1,0 +1,1 @@
+"""Training of heads, posture classifiers and gesture templates."""

@@ -1,0 +1,1 @@
+"""Which parts of which files to measure, where, and what is already known."""

@@ -1,0 +1,105 @@
+"""The stored formats: a trip's record and its events."""
+
+from datetime import date, datetime
+from typing import Any, Literal
+
+import polars as pl
+from pydantic import BaseModel
+
+from vidaudit.behaviours import Phase
+from vidaudit.errors import Problem
+
+FORMAT_VERSION = 1
+
+EVENT_SCHEMA = pl.Schema(
+    {
+        "event_id": pl.String,
+        "trip": pl.String,
+        "seat": pl.String,
+        "behaviour": pl.String,
+        "status": pl.String,
+        "source": pl.String,
+        "start_s": pl.Float64,
+        "end_s": pl.Float64,
+        "trip_start_s": pl.Float64,
+        "start_utc": pl.Datetime("us", "UTC"),
+        "confidence": pl.Float64,
+        "severity": pl.String,
+        "reason": pl.String,
+        "source_sha256": pl.String,
+        "origin": pl.String,  # video, wrist or vehicle
+        "phase": pl.String,  # null outside flights
+        # As the rules gave them; `behaviour` and `status` also follow the verdicts.
+        "judged_behaviour": pl.String,
+        "judged_status": pl.String,
+        "verdict": pl.String,  # confirmed, dismissed or relabelled; null until reviewed
+    }
+)
+
+
+class StoredFile(BaseModel):
+    """An input, placed on the trip's clock: its second `s` is the trip's `trip_start_s + s`."""
+
+    source: str
+    path: str  # absolute, where it was last seen
+    sha256: str
+    kind: Literal["video", "wrist", "vehicle"]
+    trip_start_s: float
+    duration_s: float
+    skip_s: float = 0.0  # its first seconds repeat the file before, and count once
+    track: int = 0  # among the file's video tracks
+    seat: str | None = None  # set when this camera films one seat of two
+
+
+class Provenance(BaseModel):
+    version: str
+    models: dict[str, str]  # name to SHA-256
+    device: str  # what really ran
+    sampling: Literal["adaptive", "exhaustive"]
+
+
+class Rest(BaseModel):
+    seat: str
+    start_s: float
+    end_s: float
+
+
+class TripRecord(BaseModel):
+    """`trip.json`. Times are on the trip's clock."""
+
+    format_version: int = FORMAT_VERSION
+    trip: str  # file-safe, and the name of its folder
+    fingerprint: str  # of all that was measured: files, settings and models
+    scanned_on: date
+    files: list[StoredFile]
+    duration_s: float
+    start_local: datetime | None = None  # the wall clock, without a zone
+    start_utc: datetime | None = None
+    people: dict[str, str] = {}  # by seat
+    vehicle: str | None = None
+    camera: str | None = None
+    flight_number: str | None = None
+    is_flight: bool = False
+    seats: list[str] = ["driver"]
+    rests: list[Rest] = []
+    problems: list[Problem] = []
+    provenance: Provenance
+
+    # What judging adds.
+    policy: str = ""
+    policy_settings: dict[str, Any] = {}
+    policy_sha256: str = ""
+    phases: list[tuple[float, float, Phase]] = []
+    observed: dict[str, dict[str, list[tuple[float, float]]]] = {}  # seat, behaviour, spans
+    not_assessed: dict[str, str] = {}  # behaviour to the reason
+    coverage: dict[str, float] = {}
+    outcome: Literal["findings", "clear", "partial", "unobserved"] = "unobserved"
+    notes: list[str] = []
+
+    def file_at(self, t_s: float, kind: str = "video", seat: str | None = None) -> StoredFile | None:
+        """The last file of this kind that starts by `t_s`, or else the first."""
+        files = [f for f in self.files if f.kind == kind and (seat is None or f.seat in (None, seat))]
+        started = [f for f in files if f.trip_start_s + f.skip_s <= t_s + 1e-6]
+        if started:
+            return max(started, key=lambda f: f.trip_start_s + f.skip_s)
+        return min(files, key=lambda f: f.trip_start_s, default=None)

@@ -1,0 +1,1 @@
+"""Signals to events, as pure functions of a policy."""

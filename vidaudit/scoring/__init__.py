@@ -1,0 +1,1 @@
+"""Events against labels: PR, MR and FR."""

@@ -1,0 +1,1 @@
+"""Logs to SI tables, and those to signals."""

@@ -1,0 +1,57 @@
+"""Sets of time, as arrays of shape (n, 2): sorted, disjoint [start, end) pairs in seconds."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Spans = np.ndarray
+
+EMPTY: Spans = np.empty((0, 2))
+_ROUNDING_S = 1e-6
+
+
+def merge(pairs: ArrayLike, bridge_s: float = 0.0) -> Spans:
+    """Any pairs as spans, joining those that overlap or lie at most `bridge_s` apart."""
+    spans = np.asarray(pairs, dtype=float).reshape(-1, 2)
+    spans = spans[spans[:, 1] - spans[:, 0] > _ROUNDING_S]
+    if not len(spans):
+        return EMPTY
+    spans = spans[np.argsort(spans[:, 0], kind="stable")]
+    ends = np.maximum.accumulate(spans[:, 1])
+    breaks = np.flatnonzero(spans[1:, 0] - ends[:-1] > bridge_s + _ROUNDING_S)
+    return np.column_stack([spans[np.append(0, breaks + 1), 0], ends[np.append(breaks, -1)]])
+
+
+def union(*sets: ArrayLike) -> Spans:
+    return merge(np.concatenate([EMPTY, *(np.reshape(each, (-1, 2)) for each in sets)]))
+
+
+def intersect(a: Spans, b: Spans) -> Spans:
+    edges = np.unique(np.concatenate([a.ravel(), b.ravel()]))
+    inside = contains(a, edges[:-1]) & contains(b, edges[:-1])
+    return merge(np.column_stack([edges[:-1][inside], edges[1:][inside]]))
+
+
+def subtract(a: Spans, b: Spans) -> Spans:
+    return intersect(a, np.concatenate([[-np.inf], b.ravel(), [np.inf]]).reshape(-1, 2))
+
+
+def contains(spans: Spans, t_s: ArrayLike) -> np.ndarray:
+    return np.searchsorted(spans.ravel(), t_s, side="right") % 2 == 1
+
+
+def total(spans: Spans) -> float:
+    return float((spans[:, 1] - spans[:, 0]).sum())
+
+
+def covered(spans: Spans, start_s: ArrayLike, end_s: ArrayLike) -> np.ndarray:
+    """The seconds of `spans` that lie within each [start, end)."""
+    if not len(spans):
+        return np.zeros(np.shape(start_s))
+    reached = np.cumsum(spans[:, 1] - spans[:, 0])
+    so_far = np.column_stack([np.append(0, reached[:-1]), reached]).ravel()
+    start, end = np.asarray(start_s, dtype=float), np.asarray(end_s, dtype=float)
+    return np.interp(end, spans.ravel(), so_far) - np.interp(start, spans.ravel(), so_far)
+
+
+def lasting(spans: Spans, min_duration_s: float) -> Spans:
+    return spans[spans[:, 1] - spans[:, 0] >= min_duration_s - _ROUNDING_S]

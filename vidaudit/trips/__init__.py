@@ -1,0 +1,1 @@
+"""Which files form a trip, and their clocks."""

@@ -1,0 +1,68 @@
+"""A trip: the files of one journey, on one clock that starts at zero."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from vidaudit.errors import Problem
+from vidaudit.sensors.log import LogSource
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One video track of one file. Its second `s` is the trip's `trip_start_s + s`."""
+
+    path: Path
+    source: str
+    track: int
+    trip_start_s: float
+    duration_s: float
+    skip_s: float = 0.0  # its first seconds repeat the segment before
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A camera that films the people, or may. Among several that only may, the scan looks for a face."""
+
+    name: str
+    role: Literal["cabin", "unknown"]
+    segments: tuple[Segment, ...]
+    seat: str | None = None  # set when it films one seat of two
+
+
+@dataclass(frozen=True)
+class PlacedLog:
+    """One recording. Its first sample is at the trip's `trip_start_s`."""
+
+    log: LogSource
+    sources: tuple[str, ...]  # of `log.paths`
+    trip_start_s: float
+    duration_s: float
+    skip_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Trip:
+    name: str  # flat, file-safe on every system, unique in a survey, and the same on a rescan
+    duration_s: float
+    cameras: tuple[Camera, ...] = ()
+    logs: tuple[PlacedLog, ...] = ()
+    start_local: datetime | None = None
+    start_utc: datetime | None = None
+    people: dict[str, str] = field(default_factory=dict)  # by seat
+    vehicle: str | None = None
+    flight_number: str | None = None
+    is_flight: bool = False
+    drive_side: Literal["left", "right"] | None = None
+    seat_regions: dict[str, tuple[float, float, float, float]] = field(default_factory=dict)  # x0 y0 x1 y1
+    rests: tuple[tuple[str, float, float], ...] = ()  # seat, start_s, end_s
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Every file under the given paths, accounted for."""
+
+    trips: list[Trip]
+    skipped: dict[str, str]  # source to the reason, such as "road camera"; these are no faults
+    problems: list[Problem]

@@ -1,0 +1,1 @@
+"""Timed frames and gaps."""
