@@ -1,0 +1,18 @@
+"""The order in which a person should look at events."""
+
+import polars as pl
+
+from vidaudit.behaviours import SEVERITIES
+
+_STATUSES = ("finding", "observation", "exempt", "dismissed")
+
+
+def worst_first(events: pl.DataFrame) -> pl.DataFrame:
+    """Findings before the rest; then the gravest, the surest and the longest. Ties always fall the same way."""
+    return events.sort(
+        pl.col("status").cast(pl.Enum(_STATUSES)),
+        pl.col("severity").cast(pl.Enum(SEVERITIES[::-1])),
+        -pl.col("confidence").round(1),
+        pl.col("start_s") - pl.col("end_s"),
+        "event_id",
+    )

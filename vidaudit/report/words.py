@@ -1,0 +1,59 @@
+"""Numbers, times and names as the report prints them."""
+
+from datetime import date, datetime
+
+from vidaudit.behaviours import Group
+
+GROUP_TITLES: dict[Group, str] = {
+    "natural": "Fatigue",
+    "unnatural": "Distraction",
+    "passive": "Disturbance",
+    "vehicle": "Vehicle",
+}
+NOTHING = "–"
+
+
+def span(seconds: float) -> str:
+    """A length of time, in the unit that suits it."""
+    if seconds < 10:
+        return f"{round(seconds, 1):g} s"
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 3570:
+        return f"{round(seconds / 60, 1 if seconds < 600 else 0):g} min"
+    return f"{seconds / 3600:,.{1 if seconds < 360_000 else 0}f} h"
+
+
+def offset(seconds: float, tenths: bool = False) -> str:
+    """A position as a player shows it: 1:07, 1:07.5 or 2:01:07."""
+    whole, tenth = divmod(round(max(seconds, 0) * 10), 10)
+    hours, minutes, rest = whole // 3600, whole // 60 % 60, whole % 60
+    text = f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
+    return f"{text}.{tenth}" if tenths else text
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def moment(when: datetime) -> str:
+    return f"{when:%a} {day(when)}, {when:%H:%M:%S}"
+
+
+def percent(share: float | None) -> str:
+    """Never 0% of something, nor 100% of less than all."""
+    if share is None:
+        return NOTHING
+    return "<1%" if 0 < share < 0.005 else f"{min(share, 0.99) if share < 0.9995 else 1:.0%}"
+
+
+def rate(value: float | None) -> str:
+    if value is None:
+        return NOTHING
+    if 0 < value < 0.005:
+        return "<0.01"
+    return f"{value:,.{2 if value < 1 else 1 if value < 100 else 0}f}" if value else "0"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
