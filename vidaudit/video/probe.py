@@ -35,7 +35,9 @@ def open_video(path: Path, hwaccel: HWAccel | None = None) -> Iterator[InputCont
         if path.stat().st_size == 0:
             raise InputError("the file is empty")
         # The prefix keeps a name such as `concat:a|b` from being read as a protocol.
-        with av.open(f"file:{path}", options=_OPTIONS, hwaccel=hwaccel, metadata_errors="replace") as container:
+        with av.open(
+            f"file:{path}", options=_OPTIONS, hwaccel=hwaccel, metadata_errors="replace"
+        ) as container:
             yield container
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error
