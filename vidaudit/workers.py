@@ -1,0 +1,68 @@
+"""Worker processes, one a core. A crash or a hang costs its one task, and no worker outlives its parent."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, Self
+
+from pebble import ProcessExpired, ProcessPool
+
+from vidaudit.errors import InputError
+
+TIMEOUT_S = 300.0
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    def __init__(self, jobs: int | None = None) -> None:
+        self.jobs = jobs or core_count()
+        os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
+        spawn: Any = multiprocessing.get_context("spawn")  # forking a process that has threads can deadlock
+        self._pool = ProcessPool(self.jobs, initializer=_start_worker, context=spawn)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        self._pool.stop()
+        self._pool.join()
+
+    def submit(self, function: Callable[..., Any], *args: Any, timeout_s: float = TIMEOUT_S) -> Future:
+        """Run `function(*args)` in a worker. If that dies or hangs, the future holds an `InputError`."""
+        result: Future = Future()
+
+        def finish(task: Future) -> None:
+            if not result.set_running_or_notify_cancel():
+                return
+            try:
+                result.set_result(task.result())
+            except ProcessExpired as error:
+                result.set_exception(InputError(f"the decoder crashed on it (exit code {error.exitcode})"))
+            except TimeoutError:
+                result.set_exception(InputError(f"the decoder hung on it for {timeout_s:.0f} s"))
+            except BaseException as error:
+                result.set_exception(error)
+
+        self._pool.schedule(function, list(args), timeout=timeout_s).add_done_callback(finish)
+        return result
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def _leave_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
