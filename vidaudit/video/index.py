@@ -83,7 +83,9 @@ class FrameIndex:
 def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[Packet]:
     """The track's packets, up to the end of the file or the point past which it cannot be read."""
     try:
-        yield from (packet for packet in container.demux(stream) if packet.size)
+        yield from (
+            packet for packet in container.demux(stream) if packet.size > 1
+        )  # AVI marks skips with one byte
     except (av.InvalidDataError, av.EOFError):
         return
 
