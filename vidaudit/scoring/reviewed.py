@@ -1,0 +1,201 @@
+"""The same scores without labels: estimated from verdicts on events and on sampled unflagged stretches."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from vidaudit import spans
+from vidaudit.results.folder import Results
+from vidaudit.results.records import TripRecord
+from vidaudit.results.verdicts import Verdict, Verdicts
+from vidaudit.scoring.estimates import Estimate, Measures, Scores, effective_trials, per_hour, wilson
+from vidaudit.scoring.stretches import seat_times, shows_in_a_stretch
+
+
+@dataclass(frozen=True)
+class _Look:
+    """One event or stretch that a reviewer watched, which stands for `weight` like it."""
+
+    flagged: str | None  # what the rules called it
+    seen: str | None  # what the reviewer called it
+    length_s: float
+    seen_s: float
+    weight: float
+    timed: bool = True  # counts towards PR, MR and FR
+
+
+def score_review(
+    results: Results,
+    records: Sequence[TripRecord],
+    events: pl.DataFrame,
+    behaviours: Collection[str] | None = None,
+) -> Scores | None:
+    """None until something in these trips has been reviewed."""
+    verdicts = Verdicts(results)
+    if not any(verdicts.in_trip(record) for record in records):
+        return None
+    times = list(seat_times(records, events))
+    footage_s = sum(spans.total(footage) for _, _, footage, _ in times)
+    hours = (footage_s or sum(record.duration_s for record in records)) / 3600
+    # Exempt events are not offered for review, so no verdict can speak for them.
+    offered = events.filter(
+        pl.col("judged_status") != "exempt", pl.col("trip").is_in([r.trip for r in records])
+    )
+    if behaviours:
+        offered = offered.filter(pl.col("judged_behaviour").is_in(list(behaviours)))
+    watched = _watched_events(verdicts, records, offered)
+    sampled = _watched_stretches(verdicts, times)
+    if not watched and not sampled:
+        return None
+
+    flagged = set(offered["judged_behaviour"])
+    unreviewed = flagged - {look.flagged for look in watched}
+    seen = {look.seen for look in watched + sampled if look.seen}
+    names = list(behaviours or sorted(flagged | seen))
+
+    def measures(chosen: set[str]) -> Measures:
+        by_events = _event_measures(chosen, watched, sampled, hours)
+        visible = set(filter(shows_in_a_stretch, chosen))
+        # With nothing flagged and nothing seen, the overall figures still say how clean the sample was.
+        if not sampled or not (visible or not names):
+            return replace(by_events, recall=None)
+        return _with_time_rates(by_events, visible, watched, sampled, footage_s)
+
+    notes = [
+        f"Estimated from {len(watched)} of {offered.height} events and {len(sampled)} unflagged stretches."
+    ]
+    if len(watched) < offered.height:
+        notes.append("Events are reviewed worst first, so the rest may be right less often than these were.")
+    if unreviewed:
+        notes.append(f"Left out, with no event reviewed yet: {', '.join(sorted(unreviewed))}.")
+    if not sampled:
+        notes.append("PR, MR, FR and recall need verdicts on the unflagged stretches that review mixes in.")
+    each = {name: Measures() if name in unreviewed else measures({name}) for name in names}
+    return Scores("review", hours, measures(set(names) - unreviewed), each, notes)
+
+
+def _watched_events(verdicts: Verdicts, records: Sequence[TripRecord], events: pl.DataFrame) -> list[_Look]:
+    by_trip = events.partition_by("trip", as_dict=True)
+    decided: dict[str, Verdict] = {}
+    for record in records:
+        decided |= verdicts.of_events(by_trip.get((record.trip,), events.clear()), record)
+    rows = events.filter(pl.col("event_id").is_in(list(decided))).rows(named=True)
+    flagged, reviewed = Counter(events["judged_behaviour"]), Counter(row["judged_behaviour"] for row in rows)
+    looks = []
+    for row in rows:
+        verdict, name, length_s = (
+            decided[row["event_id"]],
+            row["judged_behaviour"],
+            row["end_s"] - row["start_s"],
+        )
+        seen = None if verdict.decision == "dismissed" else verdict.seen or name
+        timed = row["origin"] == "video" and shows_in_a_stretch(name) and length_s > 0
+        looks.append(_Look(name, seen, length_s, length_s, flagged[name] / reviewed[name], timed))
+    return looks
+
+
+def _watched_stretches(
+    verdicts: Verdicts, times: list[tuple[TripRecord, str, spans.Spans, spans.Spans]]
+) -> list[_Look]:
+    """Weighted day by day of scanning, since one week's footage may have been sampled more than another's."""
+    unflagged_s: dict[date, float] = defaultdict(float)
+    batches: dict[date, list[_Look]] = defaultdict(list)
+    for record, seat, _, unflagged in times:
+        unflagged_s[record.scanned_on] += spans.total(unflagged)
+        for verdict, start_s, end_s in verdicts.of_stretches(record):
+            # A rescan may have flagged some of it since.
+            length_s = float(spans.covered(unflagged, start_s, end_s))
+            if verdict.seat == seat and length_s > 0:
+                from_s, to_s = verdict.seen_s or (0, end_s - start_s)
+                seen_s = float(spans.covered(unflagged, start_s + from_s, start_s + to_s))
+                batches[record.scanned_on].append(
+                    _Look(None, verdict.seen if seen_s else None, length_s, seen_s, 1)
+                )
+    reached_s = sum(unflagged_s[day] for day in batches)
+    looks = []
+    for day, batch in batches.items():
+        stands_for_s = unflagged_s[day] * sum(unflagged_s.values()) / reached_s
+        weight = stands_for_s / sum(look.length_s for look in batch)
+        looks += [replace(look, weight=weight) for look in batch]
+    return looks
+
+
+def _amount(parts: list[float], wholes: list[float], weights: list[float]) -> np.ndarray:
+    """The weighted total of `parts`, then the low and high ends of its interval."""
+    sizes = np.multiply(wholes, weights)
+    if not sizes.sum():
+        return np.zeros(3)
+    share = min(float(np.dot(parts, weights) / sizes.sum()), 1.0)
+    return sizes.sum() * np.array([share, *wilson(share, effective_trials(sizes))])
+
+
+def _ratio(part: np.ndarray, rest: np.ndarray, count: float, total: float) -> Estimate | None:
+    """part / (part + rest), with the interval that the least and the most favourable ends give."""
+    if part[0] + rest[0] <= 0:
+        return None
+    whole = part + rest[[0, 2, 1]]
+    value, low, high = np.divide(part, whole, out=np.array([0.0, 0.0, 1.0]), where=whole > 0).tolist()
+    return Estimate(value, low, high, round(count, 1), round(total, 1))
+
+
+def _rest_of(whole: float, part: np.ndarray) -> np.ndarray:
+    return np.maximum(whole - part[[0, 2, 1]], 0)
+
+
+def _event_measures(chosen: set[str], watched: list[_Look], sampled: list[_Look], hours: float) -> Measures:
+    own = [look for look in watched if look.flagged in chosen]
+    right = [float(look.seen == look.flagged) for look in own]
+    weights = [look.weight for look in own]
+    found = _amount(right, [1] * len(own), weights)
+    false = _rest_of(sum(weights), found)
+
+    renamed = [look for look in watched if look.seen in chosen and look.seen != look.flagged]
+    misses = [float(look.seen in chosen) for look in sampled]
+    missed = _amount(misses, [1] * len(sampled), [look.weight for look in sampled])
+    missed += sum(look.weight for look in renamed)
+
+    dismissed = len(own) - int(sum(right))
+    alarms = per_hour(dismissed, hours)
+    if alarms:
+        # Unreviewed events widen the interval; with all reviewed it is that of the count.
+        scale = sum(weights) / len(own) if own else 1
+        rate = float(false[0] / hours)
+        alarms = replace(
+            alarms, value=rate, low=min(alarms.low * scale, rate), high=max(alarms.high * scale, rate)
+        )
+    return Measures(
+        precision=_ratio(found, false, sum(right), len(own)),
+        recall=_ratio(found, missed, sum(right), sum(right) + sum(misses) + len(renamed)),
+        false_alarms_per_hour=alarms,
+    )
+
+
+def _with_time_rates(
+    measures: Measures, chosen: set[str], watched: list[_Look], sampled: list[_Look], footage_s: float
+) -> Measures:
+    def seconds(looks: list[_Look]) -> tuple[np.ndarray, float, float]:
+        """The estimated time with the behaviour, and the watched time with it and in all."""
+        seen_s = [look.seen_s * (look.seen in chosen) for look in looks]
+        length_s = [look.length_s for look in looks]
+        return _amount(seen_s, length_s, [look.weight for look in looks]), sum(seen_s), sum(length_s)
+
+    own = [look for look in watched if look.timed and look.flagged in chosen]
+    renamed = [look for look in watched if look.timed and look.flagged not in chosen and look.seen in chosen]
+    flagged_s = min(sum(look.length_s * look.weight for look in own), footage_s)
+    true, true_s, own_s = seconds(own)
+    true = np.minimum(true, flagged_s)
+    missed, missed_s, sampled_s = seconds(sampled)
+    missed = np.minimum(missed + sum(look.length_s * look.weight for look in renamed), footage_s - flagged_s)
+    false, quiet = _rest_of(flagged_s, true), _rest_of(footage_s - flagged_s, missed)
+    false_s, quiet_s = own_s - true_s, sampled_s - missed_s
+    missed_s += sum(look.length_s for look in renamed)
+    return replace(
+        measures,
+        pr=_ratio(true + quiet, false + missed, true_s + quiet_s, true_s + quiet_s + false_s + missed_s),
+        mr=_ratio(missed, true, missed_s, missed_s + true_s),
+        fr=_ratio(false, quiet, false_s, false_s + quiet_s),
+    )

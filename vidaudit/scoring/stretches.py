@@ -1,0 +1,79 @@
+"""The random sample of unflagged footage from which a review estimates misses."""
+
+import hashlib
+import heapq
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from vidaudit import spans
+from vidaudit.behaviours import BEHAVIOURS
+from vidaudit.results.records import TripRecord
+from vidaudit.scoring.score import LABELLED
+
+STRETCH_S = 10.0
+_MIN_STRETCH_S = 2.0  # nothing shorter can hold a behaviour
+
+
+class Stretch(NamedTuple):
+    """Times are on the trip's clock. Sorting stretches shuffles them, the same way every time."""
+
+    lot: str
+    trip: str
+    seat: str
+    start_s: float
+    end_s: float
+
+
+def shows_in_a_stretch(behaviour: str) -> bool:
+    """Whether a few seconds of video can show it, unlike a count over a trip or a sensor event."""
+    return behaviour in LABELLED or behaviour not in BEHAVIOURS
+
+
+def seat_times(
+    records: Sequence[TripRecord], events: pl.DataFrame
+) -> Iterator[tuple[TripRecord, str, spans.Spans, spans.Spans]]:
+    """For each trip and seat, its footage and the part of that which no event flags."""
+    names = [name for name in events["judged_behaviour"].unique() if shows_in_a_stretch(name)]
+    flags = events.filter(pl.col("origin") == "video", pl.col("judged_behaviour").is_in(names)).select(
+        "trip", "seat", "trip_start_s", to_s=pl.col("trip_start_s") + pl.col("end_s") - pl.col("start_s")
+    )
+    flagged = flags.partition_by("trip", "seat", as_dict=True, include_key=False)
+    for record in records:
+        for seat in record.seats:
+            files = [f for f in record.files if f.kind == "video" and f.seat in (None, seat)]
+            footage = spans.merge([(f.trip_start_s, f.trip_start_s + f.duration_s) for f in files])
+            found = flagged.get((record.trip, seat))
+            yield (
+                record,
+                seat,
+                footage,
+                spans.subtract(footage, spans.merge([] if found is None else found.rows())),
+            )
+
+
+def sample_stretches(records: Sequence[TripRecord], events: pl.DataFrame, count: int) -> list[Stretch]:
+    """The first `count` of all unflagged stretches, in an order drawn from their files' hashes.
+
+    Every stretch has the same chance, time that the camera could not see included, and a rescan or a longer
+    sample keeps the earlier ones.
+    """
+
+    def every() -> Iterator[Stretch]:
+        for record, seat, _, unflagged in seat_times(records, events):
+            for file in record.files:
+                if file.kind != "video" or file.seat not in (None, seat):
+                    continue
+                edges = np.append(np.arange(file.skip_s, file.duration_s, STRETCH_S), file.duration_s)
+                edges += file.trip_start_s
+                free = spans.intersect(unflagged, edges[[0, -1]].reshape(1, 2))
+                cuts = np.union1d(edges, free.ravel())
+                keep = spans.contains(free, cuts[:-1]) & (np.diff(cuts) >= _MIN_STRETCH_S)
+                for start_s, end_s in zip(cuts[:-1][keep].tolist(), cuts[1:][keep].tolist(), strict=True):
+                    name = f"{file.sha256} {seat} {start_s - file.trip_start_s:.1f}"
+                    lot = hashlib.sha256(name.encode()).hexdigest()[:16]
+                    yield Stretch(lot, record.trip, seat, start_s, end_s)
+
+    return heapq.nsmallest(count, every())
