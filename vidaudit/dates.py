@@ -1,0 +1,132 @@
+"""Dates and clock times in tables, however they are spelt. A clock reading is seconds since 1970."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from typing import Literal
+
+import polars as pl
+
+from vidaudit.errors import InputError
+
+DateOrder = Literal["dmy", "mdy"]
+DAY_S = 86_400
+
+_EPOCH = datetime(1970, 1, 1)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MOMENT = (
+    r"(?i)^(?<day>|.*?[^\d:])(?:(?<h>\d{1,2}):(?<m>\d\d)(?::(?<s>\d\d)(?:[.,:](?<part>\d+))?)?|(?<hour>\d\d?)\s*(?<half>[ap])m)"
+    r"\s*(?:(?<noon>[ap])\.?m\.?)?\s*(?<zone>(?:z|utc|gmt)?\s*(?:[-+]\d\d?(?::?\d\d)?)?)$"
+)
+_MAX_DAYS = 100_000
+
+
+def reading(moment: datetime) -> float:
+    """What the clock shows, whatever its zone."""
+    return (moment.replace(tzinfo=None) - _EPOCH).total_seconds()
+
+
+def local_time(reading_s: float) -> datetime:
+    return _EPOCH + timedelta(seconds=reading_s)
+
+
+def utc_time(reading_s: float) -> datetime:
+    return local_time(reading_s).replace(tzinfo=UTC)
+
+
+def zone_offset_s(text: str) -> int | None:
+    """The offset of `Z`, `UTC`, `+02:00` or `GMT-5`."""
+    match = re.fullmatch(r"(z|utc|gmt)?\s*(?:([-+])([01]?\d)(?::?([0-5]\d))?)?", text.strip(), re.I)
+    if not match or not match[0]:
+        return None
+    return (-1 if match[2] == "-" else 1) * (3600 * int(match[3] or 0) + 60 * int(match[4] or 0))
+
+
+def to_durations(cells: pl.Series) -> pl.Series:
+    """`1:23.5` and `0:01:23` as seconds; null for anything else."""
+    parts = cells.str.replace(",", ".").str.extract_groups(r"^(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)$")
+    hours, minutes, seconds = parts.struct.unnest().cast(pl.Float64, strict=False)
+    return (3600 * hours.fill_null(0) + 60 * minutes + seconds).alias(cells.name)
+
+
+def to_moments(cells: pl.Series, order: DateOrder | None = None, remedy: str = "") -> pl.DataFrame:
+    """`day_s` (the reading at that midnight), `time_s` (since then) and `offset_s`, each null if not given."""
+    cells = cells.str.strip_chars().rename("text")
+    for pattern, offset_s in (("%Y-%m-%dT%H:%M:%S%.fZ", 0), ("%Y-%m-%dT%H:%M:%S%.f", None)):
+        # Ten times as fast as the general way, for the spelling that long logs use.
+        iso = cells.str.replace(" ", "T", literal=True)
+        if iso.head(1).str.to_datetime(pattern, strict=False).null_count() == 0:
+            parsed = iso.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+            if parsed.null_count() == cells.null_count():
+                us = parsed.dt.epoch("us")
+                day_s = us // (DAY_S * 10**6) * DAY_S
+                frame = pl.DataFrame({"day_s": day_s, "time_s": (us - day_s * 10**6) / 1e6})
+                return frame.with_columns(offset_s=offset_s).cast(pl.Float64)
+    parts = cells.str.extract_groups(_MOMENT).struct.unnest()
+    days = parts["day"].fill_null(cells)
+
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Float64, strict=False)
+
+    hour, half = pl.coalesce(number("h"), number("hour")), pl.coalesce("noon", "half").str.to_lowercase()
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    fraction = ("0." + pl.col("part")).cast(pl.Float64, strict=False).fill_null(0)
+    time_s = 3600 * hour + 60 * number("m").fill_null(0) + number("s").fill_null(0) + fraction
+    valid = (time_s <= DAY_S) & (number("m").fill_null(0) < 60) & (number("s").fill_null(0) <= 60)
+    zones = {zone: zone_offset_s(zone) for zone in parts["zone"].drop_nulls().unique().head(_MAX_DAYS)}
+    spelt = days.drop_nulls().unique(maintain_order=True).head(_MAX_DAYS).to_list()
+    moments = parts.select(
+        day_s=_look_up(days, _read_days(spelt, order, remedy)),
+        time_s=time_s,
+        offset_s=_look_up(parts["zone"], zones),
+    )
+    bad_day = moments["day_s"].is_null() & (days != "")
+    wrong = (bad_day | ~parts.select(valid).to_series().fill_null(True)).fill_null(True)
+    return moments.select(pl.when(~wrong).then(pl.all()))
+
+
+def _look_up(cells: pl.Series, values: dict[str, int | None]) -> pl.Series:
+    known = {text: value for text, value in values.items() if value is not None}
+    if not known:
+        return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+    return cells.replace_strict(known, default=None, return_dtype=pl.Float64)
+
+
+def _read_days(texts: list[str], order: DateOrder | None, remedy: str) -> dict[str, int | None]:
+    """One order of day and month holds for all: the one under which most of them are dates."""
+    orders: tuple[DateOrder, ...] = (order,) if order else ("dmy", "mdy")
+    readings = [{text: _read_day(text, each) for text in texts} for each in orders]
+    unread = [list(each.values()).count(None) for each in readings]
+    if unread[0] == unread[-1] and readings[0] != readings[-1]:
+        text = next(text for text in texts if readings[0][text] != readings[-1][text])
+        raise InputError(
+            f"the date '{text.strip(' T,')}' may be day first or month first; "
+            f"write dates as YYYY-MM-DD{remedy}"
+        )
+    return readings[unread.index(min(unread))]
+
+
+def _read_day(text: str, order: DateOrder) -> int | None:
+    text = re.sub(
+        r"(?<=\d)(st|nd|rd|th|t$)|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b", "", text[:60].lower()
+    )
+    numbers, words = re.findall(r"[0-9]+", text), re.findall(r"[a-z]+", text)
+    if len(numbers) == 1 and len(numbers[0]) == 8:
+        numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
+    if len(words) == 1 and words[0][:3] in _MONTHS and len(numbers) == 2:
+        year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
+        month = str(_MONTHS.index(words[0][:3]) + 1)
+    elif words or len(numbers) != 3:
+        return None
+    elif len(numbers[0]) == 4:
+        year, month, day = numbers
+    elif order == "dmy" or "." in text:  # nobody puts the month first with dots
+        day, month, year = numbers
+    else:
+        month, day, year = numbers
+    if len(year) in (2, 4):
+        with suppress(ValueError, OverflowError):
+            return (
+                date(int(year) + 2000 * (len(year) == 2), int(month), int(day)) - _EPOCH.date()
+            ).days * DAY_S
+    return None

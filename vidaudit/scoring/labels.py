@@ -1,0 +1,52 @@
+"""Ground truth, as people write it down."""
+
+from pathlib import Path
+
+import polars as pl
+
+from vidaudit.dates import to_durations
+from vidaudit.tables import Header, read_table, refuse, to_numbers
+
+CLEAN = "none"  # the behaviour of a file in which nothing happens
+
+_ALIASES = {"behavior": "behaviour", "filename": "file", "source": "file", "start": "start_s", "end": "end_s"}
+
+
+def read_labels(path: Path) -> pl.DataFrame:
+    """`file`, `behaviour`, `start_s`, `end_s`, `certainty` (`sure` or `unsure`) and `seat` (null for any).
+
+    Only a row of the behaviour `none` may lack its times.
+    """
+    table, header = read_table(
+        path, ("file", "behaviour", "start_s", "end_s"), ("certainty", "seat"), _ALIASES
+    )
+    table = table.with_columns(
+        pl.col("file").str.replace_all("\\", "/", literal=True).str.strip_prefix("./"),
+        pl.col("behaviour").str.to_lowercase().str.replace_all(r"[\s-]+", "_"),
+        pl.col("certainty").str.to_lowercase().fill_null("sure"),
+        pl.col("seat").str.to_lowercase(),
+        _seconds(table, "start_s", header),
+        _seconds(table, "end_s", header),
+    )
+    for column in ("file", "behaviour"):
+        refuse(table, pl.col(column).is_null(), f"has no {column}")
+    for column in ("start_s", "end_s"):
+        refuse(table, pl.col(column).is_null() & (pl.col("behaviour") != CLEAN), f"has no {column}")
+    refuse(table, pl.col("start_s") < 0, "starts at {start_s} s, before the file does")
+    refuse(table, pl.col("end_s") < pl.col("start_s"), "ends at {end_s} s, before it starts at {start_s} s")
+    certain, seated = (
+        pl.col("certainty").is_in(["sure", "unsure"]),
+        pl.col("seat").is_in(["driver", "left", "right"]),
+    )
+    refuse(table, ~certain, "has the certainty '{certainty}'; write sure or unsure")
+    refuse(table, ~seated, "has the seat '{seat}'; write driver, left or right")
+    return table.select("file", "behaviour", "start_s", "end_s", "certainty", "seat").unique(
+        maintain_order=True
+    )
+
+
+def _seconds(table: pl.DataFrame, column: str, header: Header) -> pl.Series:
+    numbers, unread = to_numbers(table[column].str.replace(r"(?i)\s*s(ec)?$", ""), header)
+    seconds = numbers.fill_null(to_durations(table[column]))
+    refuse(table, unread & seconds.is_null(), f"has '{{{column}}}' as {column}; write seconds, such as 83.5")
+    return seconds
