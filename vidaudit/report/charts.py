@@ -16,6 +16,7 @@ from vidaudit import spans
 from vidaudit.report import words
 from vidaudit.rules.outcome import Curve
 
+FONTS = "Segoe UI, Helvetica Neue, Noto Sans, Liberation Sans, sans-serif"
 INK, MUTED, RULE, PALE = "#16222f", "#5d6b7a", "#d9dfe6", "#f3f5f8"
 LINE, FILL, SEEN, UNSEEN = "#1f5fa8", "#dce9f7", "#7fbfa6", "#49535e"
 COLOURS = {
@@ -293,5 +294,5 @@ def _text(x: float, y: float, text: str, anchor: str = "start", colour: str = MU
 def _svg(width: float, height: float, label: str, parts: list[str]) -> Markup:
     return Markup(
         f'<svg class="chart" viewBox="0 0 {width} {height}" role="img" aria-label="{escape(label)}" '
-        f'font-size="8.5" font-family="Segoe UI, Helvetica Neue, Noto Sans, sans-serif">{"".join(parts)}</svg>'
+        f'font-size="8.5" font-family="{FONTS}">{"".join(parts)}</svg>'
     )

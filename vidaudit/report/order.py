@@ -8,7 +8,7 @@ _STATUSES = ("finding", "observation", "exempt", "dismissed")
 
 
 def worst_first(events: pl.DataFrame) -> pl.DataFrame:
-    """Findings before the rest; then the gravest, the surest and the longest. Ties always fall the same way."""
+    """Findings before the rest; then the gravest, the surest and the longest."""
     return events.sort(
         pl.col("status").cast(pl.Enum(_STATUSES)),
         pl.col("severity").cast(pl.Enum(SEVERITIES[::-1])),

@@ -1,6 +1,7 @@
 """Numbers, times and names as the report prints them."""
 
 from datetime import date, datetime
+from unicodedata import normalize
 
 from vidaudit.behaviours import Group
 
@@ -53,6 +54,11 @@ def rate(value: float | None) -> str:
     if 0 < value < 0.005:
         return "<0.01"
     return f"{value:,.{2 if value < 1 else 1 if value < 100 else 0}f}" if value else "0"
+
+
+def folded(name: str) -> str:
+    """The same for one name however its capitals, spaces and accents were typed."""
+    return " ".join(normalize("NFC", name).casefold().split())
 
 
 def count(number: int, noun: str) -> str:

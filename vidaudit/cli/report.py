@@ -1,0 +1,113 @@
+"""`vidaudit report`."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from vidaudit.cli import options
+from vidaudit.errors import AuditError, InputError, UsageError
+
+_DAY = click.DateTime(["%Y-%m-%d"])
+
+
+@click.command("report")
+@options.results
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .pdf (which also writes the .html), an .html, or a .csv of every event.",
+)
+@click.option(
+    "--policy",
+    metavar="NAME|FILE",
+    help="Judge again under fleet, classic, cockpit, or a TOML file that extends one. [default: as stored]",
+)
+@options.labels
+@click.option("--driver", metavar="NAME", help="Only this person's trips.")
+@click.option(
+    "--from", "first", type=_DAY, metavar="YYYY-MM-DD", help="Only trips that start on or after this day."
+)
+@click.option(
+    "--to", "last", type=_DAY, metavar="YYYY-MM-DD", help="Only trips that start on or before this day."
+)
+@click.option("--identify", is_flag=True, help="Show flights with their names, dates and pictures.")
+@click.option("--lookup", metavar="PSEUDONYM", help="Print which flight this is, and write no report.")
+@options.models
+@options.jobs
+def command(
+    results_dir: Path,
+    out: Path | None,
+    policy: str | None,
+    labels: Path | None,
+    driver: str | None,
+    first: datetime | None,
+    last: datetime | None,
+    identify: bool,
+    lookup: str | None,
+    models_dir: Path | None,
+    jobs: int | None,
+) -> None:
+    """Write a report on the stored results, with the verdicts given so far. Nothing is scanned."""
+    from vidaudit.report.selection import Selection
+    from vidaudit.report.write import check_output, write_report
+    from vidaudit.results.folder import Results
+    from vidaudit.results.judging import judge_again
+    from vidaudit.rules.policy import load_policy
+    from vidaudit.scoring.labels import read_labels
+    from vidaudit.workers import Workers
+
+    if lookup and not out:
+        _look_up(results_dir, lookup)
+        return
+    if lookup or not out:
+        raise UsageError("give either --out FILE, to write a report, or --lookup PSEUDONYM")
+    results = Results(results_dir)
+    selection = Selection(driver, first.date() if first else None, last.date() if last else None)
+    rules = load_policy(policy) if policy else None
+    try:
+        truth = read_labels(labels) if labels else None
+    except InputError as error:
+        raise UsageError(f"{labels}: {error}") from error
+    check_output(out)
+
+    with Workers(jobs) as workers:
+        with results.locked():
+            stored = results.records()
+            if not stored:
+                raise AuditError(f"{results_dir}: holds no trips; run `vidaudit scan` first")
+            records = judge_again(results, selection.apply(stored), rules, workers)
+            results.write_summary()
+        problems = [problem for record in records for problem in record.problems]
+        written = write_report(
+            results,
+            records,
+            out,
+            workers=workers,
+            problems=problems if selection.words else problems + results.problems(),
+            skipped={},
+            labels=truth,
+            identify=identify,
+            models_dir=models_dir,
+            scope=selection.words,
+        )
+    if undated := selection.undated(stored):
+        click.echo(f"Trips left out because their date is unknown: {undated:,}", err=True)
+    for path in written:
+        click.echo(f"Wrote {path}")
+
+
+def _look_up(results_dir: Path, pseudonym: str) -> None:
+    from vidaudit.report.pseudonyms import Pseudonyms
+    from vidaudit.results.folder import Results
+
+    results = Results(results_dir)
+    flights = Pseudonyms(results).find(pseudonym, results.records())
+    if not flights:
+        raise UsageError(f"--lookup: no flight in {results_dir} has the pseudonym '{pseudonym}'")
+    for flight in flights:
+        facts = {"trip": flight.trip, "flight number": flight.flight_number, "aircraft": flight.vehicle}
+        facts |= {"start": str(flight.start_utc or flight.start_local or "")}
+        facts |= {f"{seat} seat": person for seat, person in flight.people.items()}
+        facts |= {"files": ", ".join(file.source for file in flight.files)}
+        click.echo("\n".join(f"{name}: {value}" for name, value in facts.items() if value))

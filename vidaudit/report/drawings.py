@@ -1,0 +1,101 @@
+"""A trip's timeline and route, from its record and its stored track."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from markupsafe import Markup
+
+from vidaudit import spans
+from vidaudit.behaviours import describe
+from vidaudit.report import charts
+from vidaudit.report.tally import PARTS, Row, Trip, in_usual_order
+
+_KMH_A_MS = 3.6
+_FEET_A_METRE = 3.28084
+_TRACK_GAP_S = 120  # a longer silence is drawn as a gap
+_LABEL_LETTERS = 25
+
+
+@dataclass(frozen=True)
+class Drawings:
+    timeline: Markup
+    route: Markup | None
+
+
+def draw(trip: Trip, track: pl.DataFrame, with_route: bool) -> Drawings:
+    record = trip.record
+    events = [event for event in trip.events if event["status"] != "dismissed"]
+    route = _route(track, events) if with_route else None
+    if record.is_flight:
+        trace = _trace(track, "altitude_m", _FEET_A_METRE, "Altitude, ft", 96)
+    else:
+        trace = _trace(track, "speed_ms", _KMH_A_MS, "Speed, km/h", 34)
+    seen = {
+        _label(f"{part} seen", seat): spans.merge(record.observed.get(seat, {}).get(part, []))
+        for seat in (record.seats if trip.tally.filmed_s else [])
+        for part in PARTS
+    }
+    rests = defaultdict(list)
+    for rest in record.rests:
+        rests[rest.seat].append((rest.start_s, rest.end_s, "unscored"))
+    timeline = charts.timeline(
+        record.duration_s,
+        _lanes(events) + [charts.Lane(_label("declared rest", seat), marks) for seat, marks in rests.items()],
+        seen,
+        trace=trace,
+        phases=record.phases,
+        clock=record.start_local,
+        width=580 if route else 690,
+    )
+    return Drawings(timeline, route)
+
+
+def _colour(event: Row) -> str:
+    return event["severity"] if event["status"] == "finding" else "unscored"
+
+
+def _label(text: str, seat: str) -> str:
+    label = (text if seat == "driver" else f"{seat}: {text}").capitalize()
+    return label if len(label) <= _LABEL_LETTERS else f"{label[: _LABEL_LETTERS - 1]}…"
+
+
+def _lanes(events: list[Row]) -> list[charts.Lane]:
+    marks = defaultdict(list)
+    for event in events:
+        start_s = event["trip_start_s"]
+        marks[event["seat"], event["behaviour"]].append(
+            (start_s, start_s + event["duration_s"], _colour(event))
+        )
+    order = in_usual_order(name for _, name in marks)
+    return [
+        charts.Lane(_label(describe(name).title, seat), marks[seat, name])
+        for seat, name in sorted(marks, key=lambda key: (key[0], order.index(key[1])))
+    ]
+
+
+def _known(track: pl.DataFrame, *columns: str) -> np.ndarray:
+    """The rows of time and these columns in which all are known."""
+    if not set(columns) <= set(track.columns):
+        return np.empty((0, 1 + len(columns)))
+    rows = track.select("t_s", *columns).to_numpy().astype(float)
+    return rows[np.isfinite(rows).all(axis=1)]
+
+
+def _trace(track: pl.DataFrame, column: str, factor: float, label: str, height: int) -> charts.Trace | None:
+    rows = _known(track, column)
+    if len(rows) < 2:
+        return None
+    gaps = np.flatnonzero(np.diff(rows[:, 0]) > _TRACK_GAP_S) + 1
+    t_s, values = np.insert(rows[:, 0], gaps, rows[gaps, 0]), np.insert(rows[:, 1], gaps, np.nan)
+    return charts.Trace(label, t_s, values * factor, height)
+
+
+def _route(track: pl.DataFrame, events: list[Row]) -> Markup | None:
+    t_s, lat_deg, lon_deg = _known(track, "lat_deg", "lon_deg").T
+    if len(t_s) < 2:
+        return None
+    on_track = (event for event in events if t_s[0] <= event["trip_start_s"] <= t_s[-1])
+    marks = [(int(t_s.searchsorted(event["trip_start_s"])), _colour(event)) for event in on_track]
+    return charts.route(lat_deg, lon_deg, marks)

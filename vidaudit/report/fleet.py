@@ -1,0 +1,154 @@
+"""What a fleet's report answers first: whom to talk to, which cameras to fix, and the trend."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import PurePosixPath
+from typing import TypeVar
+
+from markupsafe import Markup
+
+from vidaudit.report import charts, safety, words
+from vidaudit.report.tally import MIN_COVERAGE, PARTS, Row, Tally, Trip
+from vidaudit.results.records import TripRecord
+
+TREND_WEEKS = 26
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Driver:
+    name: str
+    trips: list[Trip]  # the riskiest first
+    tally: Tally
+    score: safety.Score
+
+    @property
+    def worst(self) -> Row:
+        return min((trip.events[0] for trip in self.trips if trip.events), key=lambda event: event["rank"])
+
+    @property
+    def clear_s(self) -> float:
+        return sum(trip.record.duration_s for trip in self.trips if trip.record.outcome == "clear")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A camera, or a card, that needs attention."""
+
+    where: str
+    what: str
+    lost_s: float
+
+
+@dataclass(frozen=True)
+class Trend:
+    unit: str
+    chart: Markup
+    left_out: int  # trips without a date, or before the first bar
+
+
+def drivers(trips: list[Trip]) -> list[Driver]:
+    """The riskiest first. Trips that name neither a person nor a vehicle come last, together and unscored."""
+    groups = _grouped(trips, lambda record: _driver_name(record) or "")
+    unnamed = groups.pop("", None)
+    ranked = _by_risk([_driver(name, own) for name, own in groups.items()])
+    return ranked + (
+        [_driver("No driver named", unnamed, safety.Score(None, "no one named"))] if unnamed else []
+    )
+
+
+def to_talk_to(trips: list[Trip]) -> list[Driver]:
+    """Everyone with a finding, the riskiest first. Where no one is named, each trip stands for its driver."""
+    groups = _grouped(trips, lambda record: _driver_name(record) or f"Driver of {record.trip}")
+    found = (own for own in groups.items() if any(trip.tally.found for trip in own[1]))
+    return _by_risk([_driver(name, own) for name, own in found])
+
+
+def faults(trips: list[Trip], damaged: set[str]) -> list[Fault]:
+    """The most time lost first."""
+    poor = [trip for trip in trips if trip.tally.filmed_s and (trip.tally.lost_s or _blocked_s(trip))]
+    found = [_camera_fault(where, own) for where, own in _grouped(poor, _camera_name).items()]
+    for folder, number in sorted(Counter(str(PurePosixPath(file).parent) for file in damaged).items()):
+        what = f"{words.count(number, 'file')} unreadable or damaged. Check the card and the power lead."
+        found.append(Fault("Scanned folder" if folder == "." else f"Folder {folder}", what, 0.0))
+    return sorted(found, key=lambda fault: -fault.lost_s)
+
+
+def trend(trips: list[Trip]) -> Trend | None:
+    """Findings an observed hour by week, or by day when one week holds every trip."""
+    dated = [(day, trip) for trip in trips if (day := start_date(trip.record))]
+    if not dated:
+        return None
+    first, last = (_monday(pick(day for day, _ in dated)) for pick in (min, max))
+    step, number = (1, 7) if first == last else (7, min((last - first).days // 7 + 1, TREND_WEEKS))
+    first = first if step == 1 else last - timedelta(weeks=number - 1)
+    bars = []
+    for index in range(number):
+        start = first + timedelta(days=index * step)
+        tally = Tally.sum(trip for day, trip in dated if (day - first).days // step == index)
+        rates = {str(g): rate for g in words.GROUP_TITLES if (rate := tally.group(g).per_hour) is not None}
+        bars.append((f"{start:%a} {start.day}" if step == 1 else f"{start.day} {start:%b}", rates or None))
+    unit = "day" if step == 1 else "week"
+    chart = charts.stacked_bars(bars, f"Findings an observed hour, by {unit}")
+    return Trend(unit, chart, len(trips) - sum(day >= first for day, _ in dated))
+
+
+def start_date(record: TripRecord) -> date | None:
+    start = record.start_local or record.start_utc
+    return start.date() if start else None
+
+
+def _monday(day: date) -> date:
+    return day - timedelta(days=day.weekday())
+
+
+def _grouped(trips: list[Trip], key: Callable[[TripRecord], Key]) -> dict[Key, list[Trip]]:
+    groups = defaultdict(list)
+    for trip in trips:
+        groups[key(trip.record)].append(trip)
+    return groups
+
+
+def _driver_name(record: TripRecord) -> str | None:
+    return record.people.get("driver") or (f"Driver of {record.vehicle}" if record.vehicle else None)
+
+
+def _driver(name: str, trips: list[Trip], score: safety.Score | None = None) -> Driver:
+    tally = Tally.sum(trips)
+    ordered = sorted(trips, key=lambda trip: (safety.risk(trip.tally), trip.record.outcome == "clear"))
+    return Driver(name, ordered, tally, score or safety.score(tally))
+
+
+def _by_risk(everyone: list[Driver]) -> list[Driver]:
+    return sorted(everyone, key=lambda driver: (safety.risk(driver.tally), driver.name))
+
+
+def _camera_name(record: TripRecord) -> str:
+    return (
+        ", ".join(filter(None, [record.vehicle, record.camera])) if record.vehicle else f"Trip {record.trip}"
+    )
+
+
+def _blocked_s(trip: Trip) -> float:
+    blocked = (e for e in trip.events if e["behaviour"] == "camera_blocked" and e["status"] == "finding")
+    return sum(event["end_s"] - event["start_s"] for event in blocked)
+
+
+def _camera_fault(where: str, trips: list[Trip]) -> Fault:
+    tally, blocked_s = Tally.sum(trips), sum(map(_blocked_s, trips))
+    eyes, hands = (tally.share(tally.observed_s.get(part, 0.0)) for part in PARTS)
+    on = f"of {words.count(len(trips), 'trip')}"
+    if blocked_s:
+        what = f"Lens covered or dark for {words.span(blocked_s)} {on}. Clear it."
+    elif not tally.in_view_s:
+        what = f"No driver seen in {words.span(tally.recorded_s)} {on}. Check that it faces the seat."
+    elif max(eyes, hands) < MIN_COVERAGE:
+        what = f"Driver in view for {words.percent(tally.share(tally.in_view_s))} {on}. Check aim and light."
+    elif eyes < hands:
+        what = f"Eyes seen for {words.percent(eyes)} {on}. Check for glare, dark or sunglasses."
+    else:
+        what = f"Hands seen for {words.percent(hands)} {on}. Aim it lower or wider."
+    return Fault(where, what, max(blocked_s, sum(trip.tally.lost_s for trip in trips)))

@@ -1,0 +1,46 @@
+"""What a review of flights answers first: how often, in which phase and in which seat."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import get_args
+
+from vidaudit import spans
+from vidaudit.behaviours import Phase
+from vidaudit.report.tally import Trip, in_view, per_hour
+
+
+@dataclass
+class PhaseLine:
+    phase: str
+    recorded_s: float = 0.0
+    in_view_s: float = 0.0  # added over the seats
+    by_seat: Counter[str] = field(default_factory=Counter)
+    by_behaviour: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def per_hour(self) -> float | None:
+        return per_hour(self.by_seat.total(), self.in_view_s)
+
+
+def by_phase(flights: list[Trip]) -> list[PhaseLine]:
+    """The phases that occur, in the order of a flight. Time that no phase covers is `unknown`."""
+    lines = {phase: PhaseLine(phase) for phase in get_args(Phase)}
+    for flight in flights:
+        record = flight.record
+        times = defaultdict(list)
+        for start_s, end_s, phase in record.phases:
+            times[phase].append((start_s, end_s))
+        whole = spans.merge([(0, record.duration_s)])
+        known = spans.union(*(pairs for phase, pairs in times.items() if phase != "unknown"))
+        for phase, pairs in (times | {"unknown": spans.subtract(whole, known)}).items():
+            during = spans.merge(pairs)
+            lines[phase].recorded_s += spans.total(during)
+            lines[phase].in_view_s += sum(
+                spans.total(spans.intersect(during, in_view(record, seat))) for seat in record.seats
+            )
+        for event in flight.events:
+            if event["status"] == "finding":
+                line = lines[event["phase"] or "unknown"]
+                line.by_seat[event["seat"]] += 1
+                line.by_behaviour[event["behaviour"]] += 1
+    return [line for line in lines.values() if line.recorded_s >= 1 or line.by_seat]

@@ -1,0 +1,41 @@
+"""Keyed names for flights. Only someone who can open the results folder can link them to a flight."""
+
+import base64
+import hmac
+import re
+import secrets
+
+from filelock import FileLock
+
+from vidaudit.errors import AuditError
+from vidaudit.files import write_whole
+from vidaudit.results.folder import Results
+from vidaudit.results.records import TripRecord
+
+KEY_FILE = "pseudonyms.key"
+_KEY_PREFIX = b"vidaudit-key-1 "
+
+
+class Pseudonyms:
+    def __init__(self, results: Results) -> None:
+        path = results.path / KEY_FILE
+        # Two first reports at once must end up with the same key.
+        with FileLock(results.path / ".key-lock", mode=0o600):
+            if not path.exists():
+                write_whole(path, _KEY_PREFIX + secrets.token_hex(32).encode())
+        self._key = path.read_bytes().strip()
+        if not re.fullmatch(_KEY_PREFIX + b"[0-9a-f]{64}", self._key):
+            raise AuditError(
+                f"{path}: damaged; restore it, or delete it to give every flight a new pseudonym"
+            )
+
+    def of(self, record: TripRecord) -> str:
+        """Letters only, so that it is never mistaken for a flight number."""
+        digest = hmac.digest(self._key, record.trip.encode(), "sha256")
+        letters = re.sub("[^A-Z]", "", base64.b32encode(digest).decode())
+        return f"{letters[:4]}-{letters[4:8]}"
+
+    def find(self, pseudonym: str, records: list[TripRecord]) -> list[TripRecord]:
+        """The flights of that name, typed with or without its prefix, hyphen or capitals."""
+        wanted = re.sub("[^A-Z]", "", pseudonym.upper())[-8:]
+        return [r for r in records if r.is_flight and self.of(r).replace("-", "") == wanted]

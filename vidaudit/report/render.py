@@ -1,0 +1,83 @@
+"""A view as HTML and as PDF."""
+
+import base64
+import contextlib
+import hashlib
+import io
+from functools import cache
+from importlib.resources import files
+from types import ModuleType
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from vidaudit import __version__
+from vidaudit.behaviours import SEVERITIES, describe
+from vidaudit.errors import AuditError
+from vidaudit.report import charts, safety, words
+from vidaudit.report.limits import HTML, PDF, Limits
+from vidaudit.report.view import View
+
+# How a later run knows a file as one that it may replace.
+HTML_MARK = b'<meta name="generator" content="vidaudit'
+PDF_MARK = b"vidaudit-report-"
+
+
+def to_html(view: View) -> bytes:
+    return _fill(view, HTML, paper=False).encode(errors="replace")
+
+
+def to_pdf(view: View) -> bytes:
+    library, page = weasyprint(), _fill(view, PDF, paper=True)
+    identifier = PDF_MARK + hashlib.sha256(page.encode(errors="replace")).hexdigest()[:16].encode()
+    document = library.HTML(string=page, url_fetcher=library.URLFetcher(allowed_protocols={"data"}))
+    return document.write_pdf(pdf_identifier=identifier)
+
+
+def weasyprint() -> ModuleType:
+    """The library, which takes a second to import and needs Pango from the system."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints advice of its own when Pango is missing
+            import weasyprint
+    except (ImportError, OSError) as error:
+        raise AuditError(
+            "PDF output needs Pango. Install it (Debian, Ubuntu: apt install libpango-1.0-0 libpangoft2-1.0-0; "
+            "macOS: brew install pango; Windows: pacman -S mingw-w64-x86_64-pango in MSYS2), "
+            f"or give --out a name that ends in .html. The loader said: {error}"
+        ) from error
+    return weasyprint
+
+
+def _fill(view: View, limits: Limits, paper: bool) -> str:
+    template = _environment().get_template("flights.html" if view.of_flights else "fleet.html")
+    return template.render(view=view, limits=limits, paper=paper)
+
+
+def _data_url(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(str(files("vidaudit.templates") / "report")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    formats = (words.span, words.offset, words.day, words.moment, words.percent, words.rate)
+    environment.filters |= {function.__name__: function for function in formats}
+    environment.filters |= {
+        "counted": words.count,
+        "number": lambda number: f"{number:,}",
+        "named": lambda behaviour: describe(behaviour).title,
+        "data_url": _data_url,
+    }
+    environment.globals |= {
+        "version": __version__,
+        "charts": charts,
+        "safety": safety,
+        "groups": words.GROUP_TITLES,
+        "severities": SEVERITIES[::-1],
+    }
+    return environment

@@ -1,0 +1,54 @@
+"""Choosing trips by person and date."""
+
+import difflib
+from dataclasses import dataclass
+from datetime import date
+
+from vidaudit.errors import UsageError
+from vidaudit.report import words
+from vidaudit.report.fleet import start_date
+from vidaudit.results.records import TripRecord
+
+
+@dataclass(frozen=True)
+class Selection:
+    person: str | None = None
+    first: date | None = None
+    last: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.first and self.last and self.first > self.last:
+            raise UsageError(f"--from {self.first} is after --to {self.last}")
+
+    @property
+    def words(self) -> str:
+        """Empty when every trip is chosen."""
+        parts = [self.person] if self.person is not None else []
+        parts += [
+            f"{edge} {words.day(day)}" for edge, day in (("from", self.first), ("to", self.last)) if day
+        ]
+        return f"only {' '.join(parts)}" if parts else ""
+
+    def apply(self, records: list[TripRecord]) -> list[TripRecord]:
+        own = [record for record in records if self._is_own(record)]
+        if not own:
+            people = sorted({person for record in records for person in record.people.values()})
+            nearest = ", ".join(difflib.get_close_matches(self.person or "", people, 5, cutoff=0))
+            advice = f"the nearest names are {nearest}" if people else "name people in trip.toml or a roster"
+            raise UsageError(f"--driver: no trip names '{self.person}'; {advice}")
+        if not (self.first or self.last):
+            return own
+        dated = [(day, record) for record in own if (day := start_date(record))]
+        chosen = [record for day, record in dated if (self.first or day) <= day <= (self.last or day)]
+        if not chosen:
+            days = [day for day, _ in dated]
+            known = f"they run from {min(days)} to {max(days)}" if days else "none has a known date"
+            raise UsageError(f"no trip starts within those dates; {known}")
+        return chosen
+
+    def undated(self, records: list[TripRecord]) -> int:
+        """How many trips the dates leave out only because they have none."""
+        return sum(self._is_own(r) and not start_date(r) for r in records) if self.first or self.last else 0
+
+    def _is_own(self, record: TripRecord) -> bool:
+        return self.person is None or words.folded(self.person) in map(words.folded, record.people.values())

@@ -1,0 +1,183 @@
+"""Hours and findings, added up over any set of trips."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from vidaudit import spans
+from vidaudit.behaviours import BEHAVIOURS, SEVERITIES, Group, describe
+from vidaudit.report import words
+from vidaudit.results.records import TripRecord
+
+Row = dict[str, Any]  # one event, with the columns of events.parquet
+
+PARTS = ("eyes", "hands")  # the keys of a record's `observed` that are no behaviours
+MIN_COVERAGE = 0.8  # of each, as for a clear trip
+
+
+@dataclass(frozen=True)
+class Line:
+    """The findings of one behaviour or group, and the time in which they could have been found."""
+
+    title: str
+    by_severity: dict[str, int]
+    observed_s: float
+
+    @property
+    def findings(self) -> int:
+        return sum(self.by_severity.values())
+
+    @property
+    def per_hour(self) -> float | None:
+        return per_hour(self.findings, self.observed_s)
+
+
+@dataclass
+class Tally:
+    """Apart from `recorded_s`, time is counted for each seat: an hour of two pilots is two."""
+
+    recorded_s: float = 0.0
+    seat_s: float = 0.0
+    filmed_s: float = 0.0  # of trips that have video
+    in_view_s: float = 0.0  # eyes or hands could be seen
+    observed_s: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))  # and `PARTS`
+    group_s: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    found: Counter[tuple[str, str]] = field(default_factory=Counter)  # findings by behaviour and severity
+    statuses: Counter[str] = field(default_factory=Counter)
+    unreviewed: int = 0  # findings
+
+    @classmethod
+    def of(cls, record: TripRecord, events: list[Row]) -> "Tally":
+        tally = cls(record.duration_s, record.duration_s * len(record.seats))
+        tally.filmed_s = tally.seat_s if any(file.kind == "video" for file in record.files) else 0.0
+        for seat, observed in record.observed.items():
+            tally.in_view_s += spans.total(in_view(record, seat))
+            by_group = defaultdict(list)
+            for name, pairs in observed.items():
+                tally.observed_s[name] += sum(end_s - start_s for start_s, end_s in pairs)
+                # A covered lens can always be seen, which says nothing of the person behind it.
+                if name not in (*PARTS, "camera_blocked"):
+                    by_group[describe(name).group] += pairs
+            for group, pairs in by_group.items():
+                tally.group_s[group] += spans.total(spans.merge(pairs))
+        findings = [event for event in events if event["status"] == "finding"]
+        tally.found.update((event["behaviour"], event["severity"]) for event in findings)
+        tally.statuses.update(event["status"] for event in events)
+        tally.unreviewed = sum(event["verdict"] is None for event in findings)
+        return tally
+
+    @classmethod
+    def sum(cls, trips: Iterable["Trip"]) -> "Tally":
+        total = cls()
+        for tally in (trip.tally for trip in trips):
+            total.recorded_s += tally.recorded_s
+            total.seat_s += tally.seat_s
+            total.filmed_s += tally.filmed_s
+            total.in_view_s += tally.in_view_s
+            total.unreviewed += tally.unreviewed
+            total.found.update(tally.found)
+            total.statuses.update(tally.statuses)
+            for into, seconds in ((total.observed_s, tally.observed_s), (total.group_s, tally.group_s)):
+                for name, value in seconds.items():
+                    into[name] += value
+        return total
+
+    @property
+    def findings(self) -> int:
+        return self.found.total()
+
+    @property
+    def lost_s(self) -> float:
+        """Time in which the eyes or the hands were hidden, where that is too much."""
+        seen_s = min(self.observed_s.get(part, 0.0) for part in PARTS)
+        return self.seat_s - seen_s if self.share(seen_s) < MIN_COVERAGE else 0.0
+
+    def share(self, seconds: float) -> float:
+        return min(seconds / self.seat_s, 1.0) if self.seat_s else 0.0
+
+    def line(self, title: str, behaviours: Iterable[str], observed_s: float) -> Line:
+        names = list(behaviours)
+        return Line(
+            title, {s: sum(self.found[name, s] for name in names) for s in SEVERITIES[::-1]}, observed_s
+        )
+
+    def overall(self) -> Line:
+        return self.line("All", {name for name, _ in self.found}, self.in_view_s)
+
+    def behaviour(self, name: str) -> Line:
+        return self.line(describe(name).title, [name], self.observed_s.get(name, 0.0))
+
+    def group(self, group: Group) -> Line:
+        return self.line(words.GROUP_TITLES[group], self.behaviours(group), self.group_s.get(group, 0.0))
+
+    def behaviours(self, group: Group | None = None) -> list[str]:
+        """Those with findings, the commonest first."""
+        totals: Counter[str] = Counter()
+        for (name, _), number in sorted(self.found.items()):
+            if group in (None, describe(name).group):
+                totals[name] += number
+        return [name for name, _ in totals.most_common()]
+
+
+@dataclass(frozen=True)
+class Trip:
+    """A trip as the report may show it. `stored` finds its signals, and is never shown."""
+
+    record: TripRecord
+    events: list[Row]  # worst first
+    tally: Tally
+    stored: TripRecord
+
+    def local_time(self, event: Row) -> datetime | None:
+        start = self.record.start_local
+        return start + timedelta(seconds=event["trip_start_s"]) if start else None
+
+    def heading(self) -> list[str]:
+        """What follows the trip's name."""
+        record = self.record
+        start = record.start_local or record.start_utc
+        when = start and words.moment(start)[:-3] + ("" if record.start_local else " UTC")
+        crew = [f"{seat}: {person}" for seat, person in record.people.items() if record.is_flight]
+        parts = [record.flight_number, when, words.span(record.duration_s), record.vehicle, *crew]
+        return [part for part in parts if part]
+
+    def details(self, event: Row) -> list[str]:
+        """Whose event it is, and where."""
+        record = self.record
+        person = record.people.get(event["seat"])
+        if record.is_flight:
+            parts = [record.flight_number or record.trip, person, f"{event['seat']} seat", event["phase"]]
+        else:
+            parts = [person, record.vehicle] if person or record.vehicle else [record.trip]
+        return [part for part in parts if part]
+
+    def basis(self, event: Row) -> str:
+        """Where the threshold of the event's rule comes from."""
+        rule = event["judged_behaviour"] if event["origin"] == "video" else event["origin"]
+        return self.record.policy_settings.get(rule, {}).get("basis") or ""
+
+
+def gather(records: list[TripRecord], events: pl.DataFrame) -> list[Trip]:
+    """Each record with its events, which keep their order and gain `rank` and `duration_s`."""
+    by_trip = defaultdict(list)
+    timed = events.with_columns(duration_s=pl.col("end_s") - pl.col("start_s"))
+    for event in timed.with_row_index("rank", offset=1).iter_rows(named=True):
+        by_trip[event["trip"]].append(event)
+    return [Trip(r, by_trip[r.trip], Tally.of(r, by_trip[r.trip]), r) for r in records]
+
+
+def in_view(record: TripRecord, seat: str) -> spans.Spans:
+    return spans.union(*(record.observed.get(seat, {}).get(part, []) for part in PARTS))
+
+
+def per_hour(number: float, seconds: float) -> float | None:
+    return number * 3600 / seconds if seconds else None
+
+
+def in_usual_order(behaviours: Iterable[str]) -> list[str]:
+    places = {name: place for place, name in enumerate(BEHAVIOURS)}
+    return sorted(set(behaviours) - set(PARTS), key=lambda name: (places.get(name, len(places)), name))

@@ -1,0 +1,256 @@
+"""The one view of an audit from which the HTML, the PDF and the CSV are written.
+
+Parts are worked out when a template first asks, so a table that is cut costs only the lines that it shows.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from vidaudit.behaviours import BEHAVIOURS
+from vidaudit.report import accuracy, fleet, flights, limits, safety, words
+from vidaudit.report.cards import Card
+from vidaudit.report.deidentify import Files
+from vidaudit.report.drawings import Drawings, draw
+from vidaudit.report.tally import PARTS, Row, Tally, Trip, in_usual_order
+from vidaudit.results.folder import Results
+from vidaudit.results.records import Provenance
+from vidaudit.results.verdicts import Verdict, Verdicts
+from vidaudit.scoring.estimates import Scores
+
+
+@dataclass(frozen=True)
+class Coverage:
+    behaviour: str
+    observed_s: float
+    share: float
+    not_assessed: Counter[str]  # trips, by the reason
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    settings: str
+    basis: str
+
+
+@dataclass(frozen=True)
+class PolicyUsed:
+    name: str
+    sha256: str
+    rules: list[Rule]
+
+
+@dataclass
+class View:
+    results: Results
+    trips: list[Trip]
+    events: pl.DataFrame  # as stored, worst first: an event's `rank` less one is its row
+    labels: pl.DataFrame | None
+    files: Files
+    of_flights: bool
+    named: bool
+    scope: str  # how the trips were chosen, in words
+    cards: dict[int, Card] = field(default_factory=dict)  # by rank
+    clips: dict[int, bytes | str] = field(default_factory=dict)
+    _drawn: dict[str, Drawings] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return "Flight deck review" if self.of_flights else "Fleet safety audit"
+
+    @property
+    def noun(self) -> str:
+        return "flight" if self.of_flights else "trip"
+
+    @property
+    def contents(self) -> list[tuple[str, str]]:
+        sections = [
+            ("summary", "Summary", True),
+            ("evidence", "Evidence", self.cards),
+            ("flights", "Flights", self.of_flights),
+            ("drivers", "Drivers and trips", self.trips and not self.of_flights),
+            ("coverage", "What could not be seen", True),
+            ("accuracy", "Accuracy: PR, MR, FR", True),
+            ("provenance", "Rules and provenance", True),
+        ]
+        return [(anchor, title) for anchor, title, present in sections if present]
+
+    @cached_property
+    def total(self) -> Tally:
+        return Tally.sum(self.trips)
+
+    @cached_property
+    def outcomes(self) -> Counter[str]:
+        return Counter(trip.record.outcome for trip in self.trips)
+
+    @cached_property
+    def period(self) -> str:
+        days = [day for trip in self.trips if (day := fleet.start_date(trip.record))]
+        return " to ".join(map(words.day, sorted({min(days), max(days)}))) if days else ""
+
+    @cached_property
+    def delete_by(self) -> date | None:
+        """When the first of these trips expires. A shared report has none: it would date the flights."""
+        kept = [(trip.record, trip.record.policy_settings.get("retention_days")) for trip in self.trips]
+        days = [record.scanned_on + timedelta(days) for record, days in kept if days is not None]
+        return min(days) if days and self.named else None
+
+    @cached_property
+    def ranked(self) -> list[tuple[Trip, Row]]:
+        return sorted(
+            ((trip, e) for trip in self.trips for e in trip.events), key=lambda pair: pair[1]["rank"]
+        )
+
+    @property
+    def shown_events(self) -> int:
+        """How many could have a card. They come first in `ranked`."""
+        return self.total.statuses["finding"] + self.total.statuses["observation"]
+
+    @property
+    def most_clips(self) -> int:
+        return limits.clips(self.total.filmed_s)
+
+    def verdict(self, event: Row) -> Verdict | None:
+        """Who decided, when and why. A de-identified event has no id to find that by."""
+        return self._verdicts.get(event["event_id"]) if event["verdict"] else None
+
+    @cached_property
+    def _verdicts(self) -> dict[str, Verdict]:
+        log, found = Verdicts(self.results), {}
+        reviewed = self.events.drop_nulls("verdict").partition_by("trip", as_dict=True)
+        for trip in self.trips:
+            if (trip.stored.trip,) in reviewed:
+                found |= log.of_events(reviewed[trip.stored.trip,], trip.stored)
+        return found
+
+    @cached_property
+    def drivers(self) -> list[fleet.Driver]:
+        return fleet.drivers(self.trips)
+
+    @cached_property
+    def to_talk_to(self) -> list[fleet.Driver]:
+        return fleet.to_talk_to(self.trips)
+
+    @cached_property
+    def faults(self) -> list[fleet.Fault]:
+        return fleet.faults(self.trips, {file for file, _ in self.files.problems})
+
+    @cached_property
+    def trend(self) -> fleet.Trend | None:
+        return fleet.trend(self.trips)
+
+    @cached_property
+    def phases(self) -> list[flights.PhaseLine]:
+        return flights.by_phase(self.trips)
+
+    @cached_property
+    def seats(self) -> list[str]:
+        found = {seat for line in self.phases for seat in line.by_seat}
+        return sorted(found.union(*(trip.record.seats for trip in self.trips)))
+
+    def drawn_trips(self, most: limits.Limits) -> dict[str, Trip]:
+        """The trips that get a timeline, by name. Every driver's worst comes before anyone's second worst."""
+        if self.of_flights:
+            chosen = sorted(self.trips, key=lambda trip: safety.risk(trip.tally))
+        else:
+            turns = [pair for driver in self.drivers[: most.drivers] for pair in enumerate(driver.trips)]
+            chosen = [trip for _, trip in sorted(turns, key=lambda pair: pair[0])]
+        return {trip.record.trip: trip for trip in chosen[: most.trips]}
+
+    def drawings(self, trip: Trip) -> Drawings:
+        name = trip.stored.trip
+        if name not in self._drawn:
+            self._drawn[name] = draw(trip, self.results.signals(name).track, with_route=self.named)
+        return self._drawn[name]
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """A number for each trip, to link to it by."""
+        return {trip.record.trip: place for place, trip in enumerate(self.trips, 1)}
+
+    @cached_property
+    def common_notes(self) -> list[str]:
+        """Notes that hold for every one of several trips, and so are said once."""
+        notes = Counter(note for trip in self.trips for note in dict.fromkeys(trip.record.notes))
+        return [note for note, number in notes.items() if number == len(self.trips) > 1]
+
+    @cached_property
+    def poorly_seen(self) -> list[Trip]:
+        """The most time lost first."""
+        poor = [trip for trip in self.trips if trip.tally.lost_s or trip.record.outcome == "unobserved"]
+        return sorted(poor, key=lambda trip: -trip.tally.lost_s)
+
+    @cached_property
+    def coverage(self) -> list[Coverage]:
+        reasons = Counter(pair for trip in self.trips for pair in trip.record.not_assessed.items())
+        lines = []
+        for name in in_usual_order([*self.total.observed_s, *(name for name, _ in reasons)]):
+            observed_s = self.total.observed_s.get(name, 0.0)
+            why = Counter({reason: number for (of, reason), number in reasons.items() if of == name})
+            seconds = self.total.recorded_s if name in self._judged_once else self.total.seat_s
+            lines.append(Coverage(name, observed_s, min(observed_s / (seconds or 1), 1.0), why))
+        return lines
+
+    @cached_property
+    def _judged_once(self) -> set[str]:
+        """Behaviours of a whole crew, whose time is kept under one seat only."""
+        seats = Counter(
+            (t.record.trip, name) for t in self.trips for o in t.record.observed.values() for name in o
+        )
+        return (
+            {name for _, name in seats}
+            - {name for (_, name), number in seats.items() if number > 1}
+            - set(PARTS)
+        )
+
+    @cached_property
+    def scores(self) -> Scores | None:
+        records = [trip.stored for trip in self.trips]
+        return accuracy.measured(self.results, records, self.events, self.labels)
+
+    @cached_property
+    def reference(self) -> accuracy.Reference | None:
+        return accuracy.reference()
+
+    @cached_property
+    def policies(self) -> list[PolicyUsed]:
+        records = {trip.stored.policy_sha256: trip.record for trip in self.trips}.values()
+        return [PolicyUsed(r.policy, r.policy_sha256, _rules(r.policy_settings)) for r in records]
+
+    @cached_property
+    def runs(self) -> list[Provenance]:
+        each = (trip.record.provenance for trip in self.trips)
+        return list({(run.version, run.device, run.sampling): run for run in each}.values())
+
+    @cached_property
+    def models(self) -> list[tuple[str, str]]:
+        return sorted({model for trip in self.trips for model in trip.record.provenance.models.items()})
+
+    @cached_property
+    def inputs(self) -> list[tuple[str, str]]:
+        return sorted({(file.source, file.sha256) for trip in self.trips for file in trip.record.files})
+
+
+def _rules(settings: dict[str, Any]) -> list[Rule]:
+    rules = []
+    for name, table in settings.items():
+        if isinstance(table, dict) and table.get("enabled", True):
+            values = {
+                k: v for k, v in table.items() if k not in ("basis", "enabled") and v not in (None, [], {})
+            }
+            listed = ", ".join(f"{key}\u00a0{_setting(value)}" for key, value in values.items())
+            rules.append(Rule(name, listed, table.get("basis") or ""))
+    return sorted(rules, key=lambda rule: rule.name not in BEHAVIOURS)
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, dict):
+        return f"({', '.join(f'{key} {_setting(each)}' for key, each in value.items())})"
+    if isinstance(value, list):
+        return " / ".join(map(_setting, value))
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()

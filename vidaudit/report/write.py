@@ -1,0 +1,120 @@
+"""Writing an audit's reports: the fleet's, and the flights' apart from it."""
+
+import tempfile
+from pathlib import Path
+
+import polars as pl
+
+from vidaudit.errors import Problem, UsageError
+from vidaudit.files import write_whole
+from vidaudit.report import cards, deidentify, limits, render, tally
+from vidaudit.report.evidence import gather_stills, start_clips
+from vidaudit.report.order import worst_first
+from vidaudit.report.pseudonyms import Pseudonyms
+from vidaudit.report.spreadsheet import CSV_MARK, to_csv
+from vidaudit.report.view import View
+from vidaudit.results.folder import Results
+from vidaudit.results.records import TripRecord
+from vidaudit.workers import Workers
+
+_MARKS = {".pdf": render.PDF_MARK, ".html": render.HTML_MARK, ".csv": CSV_MARK}
+
+
+def check_output(out: Path) -> None:
+    """Refuse now, and not after a long scan, a report that could not be written."""
+    suffix = out.suffix.lower()
+    if suffix not in _MARKS:
+        raise UsageError(f"{out}: a report's name must end in .pdf, .html or .csv")
+    for path in _outputs(out):
+        # The name that was asked for is the user's to replace, unless it may be a log, a roster or labels.
+        if path != out or suffix == ".csv" or path.is_dir():
+            _check_ours(path)
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out.parent).close()
+    except OSError as error:
+        raise UsageError(
+            f"{out}: cannot write in {out.parent} ({error.strerror}); choose another --out"
+        ) from error
+    if suffix == ".pdf":
+        render.weasyprint()
+
+
+def write_report(
+    results: Results,
+    records: list[TripRecord],
+    out: Path,
+    *,
+    workers: Workers,
+    problems: list[Problem],
+    skipped: dict[str, str],
+    labels: pl.DataFrame | None = None,
+    identify: bool = False,
+    models_dir: Path | None = None,
+    scope: str = "",
+) -> list[Path]:
+    """Report on `records`, and return the files written. Flights are de-identified unless `identify`.
+
+    `scope` says how the records were chosen, if they are not everything that was scanned.
+    """
+    check_output(out)
+    flights, road = [r for r in records if r.is_flight], [r for r in records if not r.is_flight]
+    reports = [(records, out)]
+    if flights and road:
+        reports = [(road, out), (flights, out.with_stem(f"{out.stem}-flights"))]
+        for path in _outputs(reports[1][1]):
+            _check_ours(path)
+    for own, path in reports:
+        of_flights = any(record.is_flight for record in own)
+        named = identify or not of_flights
+        events = worst_first(results.events(record.trip for record in own))
+        trips = tally.gather(own, events)
+        view = View(
+            results,
+            trips if named else deidentify.anonymous(trips, Pseudonyms(results)),
+            events,
+            labels,
+            deidentify.files_for(records, problems, skipped, flights=of_flights, named=named),
+            of_flights,
+            named,
+            scope if named else "",
+        )
+        _write(view, path, workers, models_dir)
+    return [path for _, first in reports for path in _outputs(first)]
+
+
+def _write(view: View, out: Path, workers: Workers, models_dir: Path | None) -> None:
+    suffix = out.suffix.lower()
+    if suffix == ".csv":
+        write_whole(out, to_csv(view))
+        return
+    chosen = view.ranked[: min(view.shown_events, limits.CARDS)]
+    results, records = view.results, [trip.stored for trip in view.trips]
+    pictured = view.events.head(len(chosen) if view.named else 0)
+    evidence = gather_stills(results, records, pictured, workers, models_dir)
+    # The workers cut clips while this process lays out pages.
+    with_stills = [event_id for event_id, found in evidence.items() if found.stills]
+    worst = pictured.filter(pl.col("status") == "finding", pl.col("event_id").is_in(with_stills))
+    cutting = start_clips(results, records, worst.head(view.most_clips), workers, models_dir)
+    view.cards = cards.make(results, chosen, evidence)
+    if suffix == ".pdf":
+        write_whole(out, render.to_pdf(view))
+    view.clips = cards.finished_clips(chosen, cutting)
+    write_whole(_outputs(out)[-1], render.to_html(view))
+
+
+def _outputs(out: Path) -> list[Path]:
+    return [out, out.with_suffix(".html")] if out.suffix.lower() == ".pdf" else [out]
+
+
+def _check_ours(path: Path) -> None:
+    if path.exists() and not (path.is_file() and _is_marked(path)):
+        raise UsageError(f"{path}: exists and is not a vidaudit report; move it, or choose another --out")
+
+
+def _is_marked(path: Path) -> bool:
+    """A page's mark is in its head and a table's in its header. A PDF's is in its last table."""
+    suffix = path.suffix.lower()
+    with path.open("rb") as file:
+        start = file.read() if suffix == ".pdf" else file.read(1000)
+    return not start or _MARKS[suffix] in start
