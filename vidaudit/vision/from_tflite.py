@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import onnx
 import tflite
+from flatbuffers import flexbuffers
 
 from vidaudit.vision.graph import Graph
 
@@ -33,10 +34,11 @@ class _Converter:
         image = self.source.Inputs(0)
         self.values[image] = self.graph.pixels((1 - darkest) / 255, darkest)
         for operator in map(self.source.Operators, range(self.source.OperatorsLength())):
-            kind = tflite.opcode2name(self.model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode())
+            code = self.model.OperatorCodes(operator.OpcodeIndex())
+            kind = (code.CustomCode() or b"").decode() or tflite.opcode2name(code.BuiltinCode())
             inputs = [self.value(tensor) for tensor in operator.InputsAsNumpy()]
             self.values[operator.Outputs(0)] = getattr(self, kind.lower())(operator, *inputs)
-        named = {self.source.Tensors(t).Name().decode(): t for t in self.source.OutputsAsNumpy()}
+        named = {self.source.Tensors(t).Name().decode(): t for t in self.values}
         _, height, width, _ = self.shape(image)
         return self.graph.model(height, width, [self.channels_last(named[name]) for name in outputs])
 
@@ -132,7 +134,8 @@ class _Converter:
 
     def reshape(self, operator: Any, *_: Any) -> str:
         shape = np.array([-1, *self.shape(operator.Outputs(0))[1:]], np.int64)
-        return self.graph.add("Reshape", self.channels_last(operator.Inputs(0)), shape)
+        value = self.graph.add("Reshape", self.channels_last(operator.Inputs(0)), shape)
+        return self.graph.add("Transpose", value, perm=_TO_CHANNELS_FIRST) if len(shape) == 4 else value
 
     def concatenation(self, operator: Any, *values: str) -> str:
         return self.graph.add("Concat", *values, axis=_options(operator, tflite.ConcatenationOptions).Axis())
@@ -140,9 +143,58 @@ class _Converter:
     def logistic(self, _: Any, value: str) -> str:
         return self.graph.add("Sigmoid", value)
 
+    def mul(self, _: Any, value: str, factors: np.ndarray) -> str:
+        return self.graph.add("Mul", value, factors[:, :2, [0, 1, 3]] if factors.ndim == 3 else factors)
+
+    def strided_slice(self, _: Any, value: str, *bounds: np.ndarray) -> str:
+        return value  # the one in the mesh takes all of its input
+
+    # MediaPipe's own operators, which point the mesh's attention at the lips. Their 4×4 matrices only ever
+    # move points in a plane, so here they are 2×3.
+
+    def landmarks2transformmatrix(self, operator: Any, landmarks: str) -> str:
+        add, options = self.graph.add, _custom_options(operator)
+        flat = add("Gather", landmarks, np.array([0, 1]), axis=2)
+        left, right, subset = (
+            add("Gather", flat, np.ravel(options[key]), axis=1)
+            for key in ("left_rotation_idx", "right_rotation_idx", "subset_idxs")
+        )
+        line = add("Sub", right, left)
+        along = add("Div", line, add("ReduceL2", line, np.array([2])))
+        axes = add("Concat", along, add("MatMul", along, np.array([[0, 1], [-1, 0]], np.float32)), axis=1)
+        turn = add("Transpose", axes, perm=[0, 2, 1])
+        low, high = (
+            add(each, add("MatMul", subset, turn), np.array([1])) for each in ("ReduceMin", "ReduceMax")
+        )
+        size = add(
+            "Mul", add("Sub", high, low), np.array([options["scale_x"], options["scale_y"]], np.float32)
+        )
+        corner = add("Mul", add("Sub", add("Add", low, high), size), np.array(0.5, np.float32))
+        step = add("Div", size, np.array([options["output_width"], options["output_height"]], np.float32))
+        shift = add("Transpose", add("MatMul", corner, axes), perm=[0, 2, 1])
+        return add("Concat", add("Mul", turn, step), shift, axis=2)
+
+    def transformtensorbilinear(self, operator: Any, value: str, matrix: str) -> str:
+        _, height, width, _ = self.shape(operator.Outputs(0))
+        cells = np.indices((height, width), np.float32)[::-1].reshape(2, -1).T
+        half_side = (np.array(self.shape(operator.Inputs(0))[2:0:-1], np.float32) - 1) / 2
+        points = self.graph.add("Sub", self.transformlandmarks(operator, cells[None], matrix), half_side)
+        grid = self.graph.add(
+            "Reshape", self.graph.add("Div", points, half_side), np.array([-1, height, width, 2])
+        )
+        return self.graph.add("GridSample", value, grid, align_corners=1)
+
+    def transformlandmarks(self, _: Any, points: str | np.ndarray, matrix: str) -> str:
+        with_ones = self.graph.add("Pad", points, np.array([0, 0, 0, 0, 0, 1]), np.array(1, np.float32))
+        return self.graph.add("MatMul", with_ones, self.graph.add("Transpose", matrix, perm=[0, 2, 1]))
+
 
 def _options(operator: Any, kind: type) -> Any:
     return _table(kind, operator.BuiltinOptions())
+
+
+def _custom_options(operator: Any) -> dict[str, Any]:
+    return flexbuffers.Loads(operator.CustomOptionsAsNumpy().tobytes())
 
 
 def _vector(kind: int, table: Any) -> np.ndarray:

@@ -15,6 +15,7 @@ _MARGIN = 1.5  # the mesh was trained on crops this much larger than the face
 # Pairs that mirror each other and do not move with the jaw: eye corners, temples, cheeks.
 _LEFT, _RIGHT = [33, 133, 127, 234, 205], [263, 362, 356, 454, 425]
 _FOREHEAD, _UNDER_NOSE = [10, 109, 338, 151], [2, 205, 425, 98, 327]
+_INNER_LIP = [78, 95, 88, 178, 87, 14, 317, 402, 318, 324, 308, 191, 80, 81, 82, 13, 312, 311, 310, 415]
 _UPPER_LIP, _LOWER_LIP, _MOUTH_CORNERS = [81, 13, 311], [178, 14, 402], [78, 308]
 
 
@@ -65,7 +66,8 @@ def region_of(face: Detection) -> Region:
 
 def fit_mesh(networks: Networks, picture: Picture, region: Region) -> Mesh:
     """The mesh of the face in `region`. Its score says whether there is one."""
-    raw, logit = networks.run("face_mesh", picture.crop(region, _INPUT_PX))
+    raw, logit, lips = networks.run("face_mesh", picture.crop(region, _INPUT_PX))
     fractions = raw.reshape(-1, 3) / _INPUT_PX
+    fractions[_INNER_LIP, :2] = lips.reshape(-1, 2)[20:40] / _INPUT_PX
     points = np.column_stack([region.to_picture(fractions[:, :2]), fractions[:, 2] * region.width])
     return Mesh(points, sigmoid(logit).item())
