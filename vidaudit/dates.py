@@ -2,8 +2,9 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -40,6 +41,12 @@ def zone_offset_s(text: str) -> int | None:
     if not match or not match[0]:
         return None
     return (-1 if match[2] == "-" else 1) * (3600 * int(match[3] or 0) + 60 * int(match[4] or 0))
+
+
+def zone(name: str) -> tzinfo:
+    """A zone by its offset or its name in the tz database, such as `Europe/London`."""
+    offset_s = zone_offset_s(name)
+    return ZoneInfo(name) if offset_s is None else timezone(timedelta(seconds=offset_s))
 
 
 def to_durations(cells: pl.Series) -> pl.Series:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+RESULTS_MARKER = ".vidaudit-results"  # a folder that holds this file is ours, and never footage
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:

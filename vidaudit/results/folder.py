@@ -13,11 +13,11 @@ from pydantic import ValidationError
 
 from vidaudit import __version__
 from vidaudit.errors import AuditError, Problem, UsageError
-from vidaudit.files import replacing, write_whole
+from vidaudit.files import RESULTS_MARKER, replacing, write_whole
 from vidaudit.results.records import EVENT_SCHEMA, FORMAT_VERSION, TripRecord
 from vidaudit.signals import Signals
 
-MARKER = ".vidaudit-results"
+MARKER = RESULTS_MARKER
 _SUMMARY_FIELDS = {"trip", "policy", "duration_s", "coverage", "outcome", "not_assessed", "people", "vehicle"}
 
 

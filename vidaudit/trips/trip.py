@@ -19,6 +19,7 @@ class Segment:
     trip_start_s: float
     duration_s: float
     skip_s: float = 0.0  # its first seconds repeat the segment before
+    follows: bool = False  # placed by the length of the segment before, for want of a clock
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,20 @@ class Camera:
 
 @dataclass(frozen=True)
 class PlacedLog:
-    """One recording. Its first sample is at the trip's `trip_start_s`."""
+    """One recording. Its second `s` is the trip's `trip_start_s + s`.
+
+    Only its seconds from `skip_s` to `duration_s` are this trip's: one long log may serve several trips.
+    """
 
     log: LogSource
     sources: tuple[str, ...]  # of `log.paths`
     trip_start_s: float
     duration_s: float
     skip_s: float = 0.0
+    format: str = ""
+    has_imu: bool = False
+    has_gps: bool = False
+    choices: dict[str, str] = field(default_factory=dict)  # the columns and units chosen, in words
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,7 @@ class Trip:
     drive_side: Literal["left", "right"] | None = None
     seat_regions: dict[str, tuple[float, float, float, float]] = field(default_factory=dict)  # x0 y0 x1 y1
     rests: tuple[tuple[str, float, float], ...] = ()  # seat, start_s, end_s
+    notes: tuple[str, ...] = ()  # what had to be assumed
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,133 @@
+"""Reading any sensor log: each file gives a part, and the parts of a recording give its `Log`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from vidaudit import dates, tables
+from vidaudit.errors import InputError
+from vidaudit.sensors import blackvue, embedded, tracks
+from vidaudit.sensors.log import MAX_DURATION_S, Hints, Log, LogSource, Part, Stream
+from vidaudit.sensors.table_log import read_table_log
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+TEXT_SUFFIXES = ("", ".txt", ".log", ".dat", ".gps")  # a log only if their content says so
+SUFFIXES = (*TABLE_SUFFIXES, *TEXT_SUFFIXES, ".gpx", ".nmea", ".nma")
+
+_GPS_COLUMNS = ("t_s", "lat_deg", "lon_deg", "speed_ms", "altitude_m")
+_IMU_COLUMNS = ("t_s", "ax", "ay", "az", "gx", "gy", "gz")
+_MIN_GYRO_SHARE = 0.8
+
+
+def read_log(source: LogSource) -> Log:
+    first = source.paths[0]
+    if source.clip_start and first.suffix.lower() in blackvue.SUFFIXES:
+        parts = [blackvue.read_sidecar(path, source.clip_start) for path in source.paths]
+    elif suffix(first) not in SUFFIXES:
+        samples = next(iter(embedded.extract([first], motion=True).values()), [])
+        parts = [embedded.to_part(samples, source.clip_start)]
+    else:
+        hints = source.hints or (Hints(),) * len(source.paths)
+        read = [read_part(*each, source.kind == "wrist") for each in zip(source.paths, hints, strict=True)]
+        parts = [part for part in read if part and part.streams]
+        if not parts:
+            raise InputError("the file holds no sensor readings")
+        log, start_s = combine(parts)
+        return replace(log, start_utc=_start_utc(parts[0], start_s, source.time_zone))
+    return combine(parts, start_s=0)[0]
+
+
+def suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_part(path: Path, hints: Hints, on_wrist: bool, glance: bool = False) -> Part | None:
+    """None if the file is no sensor log. A `glance` may leave out stretches from the middle."""
+    kind = suffix(path)
+    if kind == ".gpx":
+        return tracks.read_gpx(path)
+    if kind not in TABLE_SUFFIXES:
+        head = tables.read_head(path)
+        if kind not in TEXT_SUFFIXES or tracks.NMEA_SIGN.search(head):
+            return tracks.read_nmea(path, glance)
+        if b"\0" in head or kind not in (".txt", ".log"):
+            return None
+    with np.errstate(all="ignore"):
+        return read_table_log(path, hints, on_wrist, glance)
+
+
+def combine(parts: Sequence[Part], start_s: float | None = None) -> tuple[Log, float]:
+    """The parts as one log, and the reading of their clock at its zero."""
+    streams: dict[Stream, np.ndarray] = {}
+    damage = [message for part in parts for message in part.damage]
+    for part in parts:
+        for name, stream in part.streams.items():
+            if len(stream) > len(streams.get(name, ())):
+                streams[name] = _without_strays(stream, damage)
+    imu, has_gravity = _imu(streams)
+    gps = streams.get("gps", np.empty((0, 5)))
+    held = [stream for stream in (imu, gps) if len(stream)]
+    if start_s is None:
+        if not held:
+            raise InputError("it holds no acceleration, position or speed; a gyroscope alone shows nothing")
+        start_s = float(min(stream[0, 0] for stream in held))
+    if any(stream[-1, 0] - start_s > MAX_DURATION_S for stream in held):
+        raise InputError(
+            f"its times span more than {MAX_DURATION_S // dates.DAY_S} days; split it, or set units.time in trip.toml"
+        )
+    frames = []
+    for stream, names in ((imu, _IMU_COLUMNS), (gps, _GPS_COLUMNS)):
+        t_s = stream[:, 0] - start_s
+        frame = pl.DataFrame(dict(zip(names, [t_s, *stream.T[1:]], strict=False)), nan_to_null=True)
+        frames.append(frame.filter(np.diff(t_s, prepend=-np.inf) > 0))
+    return Log(frames[0], frames[1], has_gravity, damage=tuple(damage)), start_s
+
+
+def _without_strays(stream: np.ndarray, damage: list[str]) -> np.ndarray:
+    """Without the odd row stamped far from all others, as before a clock is set."""
+    far = np.abs(stream[:, 0] - stream[len(stream) // 2, 0]) > MAX_DURATION_S
+    if not 0 < far.sum() <= 1 + len(stream) // 100:
+        return stream
+    damage.append(f"{far.sum()} samples are stamped more than a week from the rest, and were left out")
+    return stream[~far]
+
+
+def _imu(streams: dict[Stream, np.ndarray]) -> tuple[np.ndarray, bool]:
+    imu, has_gravity = streams.get("accel"), True
+    if imu is None and "linear" in streams:
+        imu, has_gravity = streams["linear"], False
+        if (gravity := _at(imu, streams.get("gravity"))) is not None:
+            imu, has_gravity = np.column_stack([imu[:, 0], imu[:, 1:] + gravity]), True
+    if imu is None:
+        return np.empty((0, 4)), True
+    if (gyro := _at(imu, streams.get("gyro"))) is not None:
+        imu = np.column_stack([imu, gyro])
+    whole = np.isfinite(imu).all(axis=1)
+    return imu if whole.all() else imu[whole], has_gravity
+
+
+def _at(base: np.ndarray, other: np.ndarray | None) -> np.ndarray | None:
+    """`other` at the times of `base`, NaN in its holes; None if it covers too little of them."""
+    if other is None or len(other) < 2:
+        return None
+    t_s, other_s = base[:, 0], other[:, 0]
+    if np.array_equal(t_s, other_s):
+        return other[:, 1:]
+    after = np.searchsorted(other_s, t_s).clip(1, len(other_s) - 1)
+    nearest_s = np.minimum(np.abs(t_s - other_s[after - 1]), np.abs(t_s - other_s[after]))
+    covered = nearest_s <= max(0.5, 2 * float(np.median(np.diff(other_s))))
+    if covered.mean() < _MIN_GYRO_SHARE:
+        return None
+    values = np.column_stack([np.interp(t_s, other_s, axis) for axis in other[:, 1:].T])
+    values[~covered] = np.nan
+    return values
+
+
+def _start_utc(part: Part, start_s: float, time_zone: str | None) -> datetime | None:
+    if part.clock == "local" and time_zone:
+        return dates.local_time(start_s).replace(tzinfo=dates.zone(time_zone)).astimezone(UTC)
+    return dates.utc_time(start_s) if part.clock == "utc" else None

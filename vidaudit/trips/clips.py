@@ -1,0 +1,181 @@
+"""Which videos may show the people, and when each one starts and ends."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from vidaudit import dates
+from vidaudit.errors import InputError
+from vidaudit.sensors import blackvue
+from vidaudit.trips.config import matches
+from vidaudit.trips.discover import Found, Ledger
+from vidaudit.trips.names import Name, read_name
+from vidaudit.video.probe import VideoInfo
+
+ProbeAll = Callable[[Sequence[Path]], Mapping[Path, VideoInfo | InputError]]
+
+VIDEO_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in ["mp4", "m4v", "mov", "avi", "mkv", "webm", "ts", "mts", "m2ts", "mpg", "mpeg", "vob", "wmv", "asf", "flv", "3gp", "mxf", "ogv", "dav", "h264", "264", "h265", "265", "hevc", "mjpeg", "mjpg"]
+)
+SIDECARS = "sidecars"  # the channel of a BlackVue's logs
+
+_UNWATCHED = {"parking": "recorded in parking mode", "lapse": "time-lapse"}
+_FIRST_YEAR = 2005  # a clock that shows an earlier one was never set
+
+
+@dataclass(eq=False)
+class Clip:
+    """A video, or the sidecars of one."""
+
+    found: Found
+    name: Name
+    seat: str | None = None
+    start_s: float | None = None  # the reading of the camera's clock
+    duration_s: float = 0.0  # zero where unknown
+    tracks: tuple[int, ...] = ()  # none if it cannot be read
+    sidecars: tuple[Found, ...] = ()
+    utc_offset_s: float | None = None
+
+    @property
+    def has_sure_clock(self) -> bool:
+        return bool(self.name.stamp or self.name.make)
+
+
+def is_set(reading_s: float) -> bool:
+    return dates.local_time(reading_s).year >= _FIRST_YEAR
+
+
+def sidecar_name(path: Path) -> Name | None:
+    """A sidecar is named like its clips, often without the camera's letter."""
+    if path.suffix.lower() not in blackvue.SUFFIXES or not (
+        match := re.match(r"\d{8}_\d{6}_[A-Za-z]", path.stem)
+    ):
+        return None
+    name = read_name(path.with_stem(f"{match[0]}F"))
+    return replace(name, channel=SIDECARS, role="unknown") if name.make else None
+
+
+def read_clips(
+    videos: list[Found], sidecars: list[Found], probe_all: ProbeAll, ledger: Ledger
+) -> tuple[list[Clip], list[Clip]]:
+    """The clips to audit, and those of road cameras, which may carry their GPS."""
+    cards: dict[Path, list[Clip]] = defaultdict(list)
+    for found in videos:
+        cards[found.card].append(Clip(found, read_name(found.path)))
+    road = [clip for card in cards.values() for clip in card if clip.name.role == "road" and clip.name.make]
+    clips = [clip for card in cards.values() for clip in _without_copies(_of_people(card, ledger), ledger)]
+    logs = _read_sidecars(sidecars, ledger)
+    beside = {(log.found.card, log.name.stamp): log for log in logs}
+    probed = probe_all([clip.found.path for clip in clips])
+    for clip in clips:
+        info = probed[clip.found.path]
+        moment = clip.name.stamp
+        if isinstance(info, InputError):
+            ledger.fault(clip.found, info)
+        else:
+            _take_header(clip, info, ledger)
+            moment = moment or (
+                info.created if info.created and _FIRST_YEAR <= info.created.year < 2200 else None
+            )
+        if log := beside.get((clip.found.card, clip.name.stamp)):
+            clip.start_s = log.start_s
+            log.duration_s = clip.duration_s or log.duration_s
+        elif moment:
+            clip.start_s = dates.reading(moment) + clip.found.config.video_offset_s
+    return clips + logs, road
+
+
+def _of_people(card: list[Clip], ledger: Ledger) -> list[Clip]:
+    has_rear = any(clip.name.role == "rear" for clip in card)
+    with_cabin = {clip.name.series for clip in card if clip.name.role == "cabin"}
+    kept, passed_over = [], []
+    for clip in card:
+        name, config = clip.name, clip.found.config
+        if name.kind in _UNWATCHED and not clip.found.named:
+            ledger.skip(clip.found, _UNWATCHED[name.kind])
+        elif config.cameras or config.camera:
+            wanted: dict = config.cameras or {None: config.camera}
+            if seats := [seat for seat, pattern in wanted.items() if _is_camera(clip, pattern)]:
+                clip.seat, clip.name = seats[0], replace(name, role="cabin")
+                kept.append(clip)
+            else:
+                passed_over.append(clip)
+        elif name.role in ("cabin", "unknown"):
+            # With two cameras, a Vantrue's second one may face either way.
+            unsure = name.make and name.make.name == "Vantrue" and not has_rear
+            clip.name = replace(name, role="unknown") if unsure else name
+            kept.append(clip)
+        elif (name.make or name.series in with_cabin) and config.video_track is None:
+            ledger.skip(clip.found, f"{name.role} camera")
+        else:  # "road" or "front" in a name of the user's own may mean anything
+            clip.name = replace(name, role="unknown", channel="", series=name.series + name.channel)
+            kept.append(clip)
+    for clip in passed_over:
+        ledger.skip(clip.found, "not the camera that trip.toml names")
+    if passed_over and not any(clip.found.config.camera or clip.found.config.cameras for clip in kept):
+        found = passed_over[0].found
+        del ledger.skipped[found.source]
+        key = "cameras" if found.config.cameras else "camera"
+        ledger.fault(
+            found, f"'{key}' in trip.toml fits no video on this card or in this folder, so none was audited"
+        )
+    return kept
+
+
+def _is_camera(clip: Clip, pattern: str) -> bool:
+    channel = re.sub(r"^(CH)?0*(?=\d)", "", pattern.upper())
+    return channel in (clip.name.channel, clip.name.role.upper()) or matches(clip.found.path, pattern)
+
+
+def _without_copies(clips: list[Clip], ledger: Ledger) -> list[Clip]:
+    originals = {(clip.name.stamp, clip.name.channel) for clip in clips if not clip.name.is_copy}
+    copies = {
+        clip for clip in clips if clip.name.is_copy and (clip.name.stamp, clip.name.channel) in originals
+    }
+    for clip in copies:
+        ledger.skip(clip.found, "a low-quality copy")
+    return [clip for clip in clips if clip not in copies]
+
+
+def _take_header(clip: Clip, info: VideoInfo, ledger: Ledger) -> None:
+    track, count = clip.found.config.video_track, len(info.sizes)
+    clip.duration_s = max(info.duration_s, 0)
+    if track is None:
+        clip.tracks = tuple(range(count))
+    elif track < count:
+        clip.tracks = (track,)
+    else:
+        ledger.fault(clip.found, f"video_track in trip.toml is {track}, but its tracks are 0 to {count - 1}")
+
+
+def _read_sidecars(sidecars: list[Found], ledger: Ledger) -> list[Clip]:
+    pairs: dict[Path, list[Found]] = defaultdict(list)
+    for found in sidecars:
+        pairs[found.path.with_suffix("")].append(found)
+    clips = []
+    for pair in pairs.values():
+        name = sidecar_name(pair[0].path)
+        assert name and isinstance(name.stamp, datetime)
+        outlines = {}
+        for found in pair:
+            if name.kind in _UNWATCHED and not found.named:
+                ledger.skip(found, _UNWATCHED[name.kind])
+                continue
+            try:
+                outlines[found] = blackvue.outline(found.path, name.stamp)
+            except InputError as error:
+                ledger.fault(found, error)
+        if outlines:
+            starts_s, durations_s, offsets_s = zip(*outlines.values(), strict=True)
+            start_s = min(starts_s) + pair[0].config.video_offset_s
+            offset_s = next((each for each in offsets_s if each is not None), None)
+            clips.append(
+                Clip(
+                    next(iter(outlines)), name, None, start_s, max(durations_s), (), tuple(outlines), offset_s
+                )
+            )
+    return clips

@@ -1,0 +1,27 @@
+"""A trip while its files are still being gathered."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vidaudit.trips.discover import Found
+from vidaudit.trips.trip import Camera, PlacedLog
+
+
+@dataclass(eq=False)
+class Draft:
+    """Its zero is the start of its `first` file. Logs that join it may begin earlier."""
+
+    first: Found
+    card: Path
+    duration_s: float
+    local_s: float | None = None  # clock readings at zero
+    utc_s: float | None = None
+    clock_is_sure: bool = True  # a header's is often the day of an export
+    utc_is_assumed: bool = False  # taken from a log that was only assumed to start with it
+    on_card: bool = False
+    cameras: list[Camera] = field(default_factory=list)
+    logs: list[PlacedLog] = field(default_factory=list)
+    embedded: list[PlacedLog] = field(default_factory=list)  # used unless a log gives the speed
+    is_flight: bool = False
+    flight_number: str | None = None
+    notes: list[str] = field(default_factory=list)

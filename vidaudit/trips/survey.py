@@ -1,0 +1,173 @@
+"""From the paths that the user gave to trips, with every file accounted for. Nothing is decoded here."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from datetime import datetime, time
+from functools import cache, partial
+from pathlib import Path, PurePosixPath
+
+from vidaudit import dates
+from vidaudit.errors import InputError
+from vidaudit.sensors import read
+from vidaudit.trips.clips import VIDEO_SUFFIXES, Clip, ProbeAll, read_clips, sidecar_name
+from vidaudit.trips.discover import Found, Ledger, discover
+from vidaudit.trips.draft import Draft
+from vidaudit.trips.joining import join_clips
+from vidaudit.trips.names import is_card_folder
+from vidaudit.trips.placing import place_logs
+from vidaudit.trips.recordings import read_recordings
+from vidaudit.trips.roster import Roster
+from vidaudit.trips.telemetry import add_telemetry
+from vidaudit.trips.trip import Survey, Trip
+
+_NOT_A_VEHICLE = re.compile(
+    r"(sd|card|sdcard|week|day|trip|copy|disk|batch|shift)?[-_ \d]*|\d{4}-?\d\d-?\d\d.*|(mon|tues|wednes|thurs|fri|satur|sun)day|"
+    r"clips|footage|fleet|flights?|data|dashcam|exports?|recordings|media|logs|no name|untitled",
+    re.I,
+)
+
+
+def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = None) -> Survey:
+    """`probe_all` is called once, with the videos that may show the people."""
+    duties = Roster(roster)
+    files, ledger = discover(paths)
+    videos, sidecars, logs = _by_kind(files, roster, ledger)
+    clips, road = read_clips(videos, sidecars, probe_all, ledger)
+    drafts = join_clips(clips, cache(partial(_driver, duties)), ledger)
+    add_telemetry(drafts, clips, road)
+    drafts = place_logs(read_recordings(logs, ledger), drafts, ledger)
+    trips = [_trip(draft, duties, ledger) for draft in sorted(drafts, key=lambda draft: draft.first.source)]
+    return Survey(trips, dict(sorted(ledger.skipped.items())), sorted(set(ledger.problems)))
+
+
+def _by_kind(files: list[Found], roster: Path | None, ledger: Ledger) -> tuple[list[Found], ...]:
+    videos, sidecars, logs = [], [], []
+    for found in files:
+        suffix = found.path.suffix.lower()
+        if suffix in VIDEO_SUFFIXES:
+            videos.append(found)
+        elif sidecar_name(found.path):
+            sidecars.append(found)
+        elif roster and found.path.name == roster.name and found.path.samefile(roster):
+            ledger.skip(found, "the roster")
+        elif read.suffix(found.path) in read.SUFFIXES:
+            logs.append(found)
+        elif found.named and suffix not in (".lrv", ".thm"):
+            videos.append(found)  # the decoder says what it is
+        else:
+            ledger.skip(found, "a preview" if suffix in (".lrv", ".thm") else "neither footage nor a log")
+    return videos, sidecars, logs
+
+
+def _driver(roster: Roster, clip: Clip) -> Hashable:
+    config = clip.found.config
+    vehicle = _rostered(roster, clip.found) if roster and not (config.person or config.people) else None
+    if not vehicle or clip.start_s is None:
+        return None
+    middle_s = clip.start_s + clip.duration_s / 2
+    offset_s = config.utc_offset_s(middle_s) if clip.utc_offset_s is None else clip.utc_offset_s
+    return frozenset(
+        roster.people(vehicle, middle_s, None if offset_s is None else middle_s - offset_s, 0).items()
+    )
+
+
+def _rostered(roster: Roster, found: Found) -> str | None:
+    return roster.vehicle(
+        [found.config.vehicle] if found.config.vehicle else reversed(found.path.parent.parts)
+    )
+
+
+def _trip(draft: Draft, roster: Roster, ledger: Ledger) -> Trip:
+    config = draft.first.config
+    has_speed = (
+        sum(log.duration_s - log.skip_s for log in draft.logs if log.has_gps) >= 0.8 * draft.duration_s
+    )
+    logs = sorted(draft.logs + ([] if has_speed else draft.embedded), key=lambda log: log.trip_start_s)
+    zero_s = min([0.0, *(log.trip_start_s + log.skip_s for log in logs)])
+    end_s = max([draft.duration_s, *(log.trip_start_s + log.duration_s for log in draft.logs)])
+    utc_s = None if draft.utc_is_assumed else draft.utc_s
+    is_flight = config.flight
+    if is_flight is None:
+        is_flight = draft.is_flight or bool(config.flight_number or config.rest)
+    rostered = _rostered(roster, draft.first)
+    people: dict[str, str] = (
+        roster.people(rostered, draft.local_s, utc_s, draft.duration_s) if rostered else {}
+    )
+    people |= {str(seat): person for seat, person in config.people.items()}
+    people |= {"driver": config.person} if config.person else {}
+    if roster and not people:
+        why = (
+            "no one person for this trip's time" if rostered else "no vehicle of this trip's or folder's name"
+        )
+        draft.notes.append(f"the roster has {why}")
+    rests = []
+    for rest in config.rest:
+        try:
+            start_s = _moment_s(rest.start, draft, draft.duration_s / 2 - dates.DAY_S / 2)
+            rests.append((str(rest.seat), start_s - zero_s, _moment_s(rest.end, draft, start_s) - zero_s))
+        except InputError as error:
+            ledger.fault(draft.first, error)
+    return Trip(
+        name=_name(draft.first.source),
+        duration_s=end_s - zero_s,
+        cameras=tuple(
+            replace(
+                camera,
+                segments=tuple(replace(s, trip_start_s=s.trip_start_s - zero_s) for s in camera.segments),
+            )
+            for camera in draft.cameras
+        ),
+        logs=tuple(replace(log, trip_start_s=log.trip_start_s - zero_s) for log in logs),
+        start_local=None if draft.local_s is None else dates.local_time(draft.local_s + zero_s),
+        start_utc=None if utc_s is None else dates.utc_time(utc_s + zero_s),
+        people=people,
+        vehicle=config.vehicle or rostered or _vehicle_folder(draft, ledger),
+        flight_number=config.flight_number or draft.flight_number,
+        is_flight=is_flight,
+        drive_side=config.drive_side,
+        seat_regions={str(seat): region for seat, region in config.seats.items()},
+        rests=tuple(rests),
+        notes=tuple(draft.notes),
+    )
+
+
+def _moment_s(moment: float | time | datetime, draft: Draft, after_s: float) -> float:
+    """A time from trip.toml in seconds from the first frame. A time of day is the first such after `after_s`."""
+    if isinstance(moment, float):
+        return moment
+    offset = moment.utcoffset()
+    zero_s = draft.local_s if offset is None else draft.utc_s and draft.utc_s + offset.total_seconds()
+    if zero_s is None:
+        raise InputError(
+            "'rest' in trip.toml gives a clock time, but this trip's clock or zone is not known; "
+            "set time_zone, or give seconds from the first frame"
+        )
+    if isinstance(moment, datetime):
+        return dates.reading(moment) - zero_s
+    time_s = dates.reading(datetime.combine(dates.local_time(0), moment))
+    return after_s + (time_s - zero_s - after_s) % dates.DAY_S
+
+
+def _vehicle_folder(draft: Draft, ledger: Ledger) -> str | None:
+    """The nearest folder with a name of its own. The scanned folder counts only if it holds a card."""
+    for folder in (draft.card, *draft.card.parents):
+        inside = folder != ledger.base and folder.is_relative_to(ledger.base)
+        if (inside or draft.on_card) and not (
+            _NOT_A_VEHICLE.fullmatch(folder.name) or is_card_folder(folder.name)
+        ):
+            return folder.name.encode("utf-8", "replace").decode()
+        if not inside:
+            break
+    return None
+
+
+def _name(source: str) -> str:
+    """Readable, and made unique by a digest, so that no other file's coming or going changes it."""
+    path = PurePosixPath(source.removesuffix(".gz"))
+    words = "-".join([*(part for part in path.parent.parts if not is_card_folder(part)), path.stem])
+    plain = unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode()
+    slug = re.sub(r"[^A-Za-z0-9_]+", "-", plain)[-60:].strip("-") or "trip"
+    return f"{slug}-{hashlib.sha256(unicodedata.normalize('NFC', source).encode()).hexdigest()[:6]}"
