@@ -37,5 +37,5 @@ def measured(
         return reviewed
     # The scorer's notes name the files, which may be a flight's or another driver's.
     unfit = words.count(len({problem.file for problem in scores.unmatched}), "file")
-    note = f"Labels for {unfit} were not scored in this report; vidaudit evaluate says which do not fit, and why."
+    note = f"Labels for {unfit} were not scored here; vidaudit evaluate names any that do not fit."
     return replace(scores, notes=[note] if scores.unmatched else [])

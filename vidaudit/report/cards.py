@@ -20,7 +20,7 @@ class Card:
     event: Row
     plot: Markup | None
     stills: list[tuple[str, bytes]]  # caption and JPEG
-    missing: str | None  # why pictures are
+    missing: str | None  # why there is no picture of the event
 
 
 def make(results: Results, chosen: list[tuple[Trip, Row]], evidence: dict[str, Evidence]) -> dict[int, Card]:
@@ -34,7 +34,7 @@ def make(results: Results, chosen: list[tuple[Trip, Row]], evidence: dict[str, E
                 plots[event["rank"]] = charts.signal_plot(curve, start_s, start_s + event["duration_s"])
     cards = {}
     for trip, event in chosen:
-        found = evidence.get(event["event_id"]) or Evidence([], None)
+        found = evidence.get(event["event_id"]) or Evidence()
         stills = [(_caption(still, event), still.path.read_bytes()) for still in found.stills]
         cards[event["rank"]] = Card(trip, event, plots.get(event["rank"]), stills, found.note)
     return cards

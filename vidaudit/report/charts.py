@@ -79,7 +79,7 @@ def signal_plot(
     curve: Curve, start_s: float, end_s: float, before_s: float = 8, after_s: float = 4
 ) -> Markup:
     """A rule's signal around one event, against its threshold. Times are on the curve's clock."""
-    width, height = 300, 108
+    width, height = 300, 126
     shown = (curve.t_s >= start_s - before_s) & (curve.t_s <= end_s + after_s)
     t_s, values = curve.t_s[shown], curve.values[shown].astype(float)
     known = np.append(values[np.isfinite(values)], [0, curve.threshold])
@@ -204,7 +204,7 @@ def stacked_bars(bars: Sequence[tuple[str, dict[str, float] | None]], label: str
 
 def _profile(trace: Trace, lanes: Sequence[Lane], x: _Scale, bottom: float) -> list[str]:
     peak = float(np.nanmax(trace.values, initial=1))
-    step = _round_step(peak / max(trace.height // 25, 1))
+    step = _round_step(peak / max(trace.height // 18, 1))
     y = _Scale(0, peak * 1.06, bottom, bottom - trace.height)
     runs = _runs(x.all(trace.t_s), y.all(trace.values))
     area = "".join(f"M{run[0, 0]:.1f} {bottom}L{_points(run)}V{bottom}z" for run in runs)

@@ -1,11 +1,10 @@
 """What a fleet's report answers first: whom to talk to, which cameras to fix, and the trend."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import PurePosixPath
-from typing import TypeVar
 
 from markupsafe import Markup
 
@@ -14,8 +13,6 @@ from vidaudit.report.tally import MIN_COVERAGE, PARTS, Row, Tally, Trip
 from vidaudit.results.records import TripRecord
 
 TREND_WEEKS = 26
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Trend:
 
 def drivers(trips: list[Trip]) -> list[Driver]:
     """The riskiest first. Trips that name neither a person nor a vehicle come last, together and unscored."""
-    groups = _grouped(trips, lambda record: _driver_name(record) or "")
+    groups = _grouped(trips, _driver_name)
     unnamed = groups.pop("", None)
     ranked = _by_risk([_driver(name, own) for name, own in groups.items()])
     return ranked + (
@@ -61,10 +58,10 @@ def drivers(trips: list[Trip]) -> list[Driver]:
 
 
 def to_talk_to(trips: list[Trip]) -> list[Driver]:
-    """Everyone with a finding, the riskiest first. Where no one is named, each trip stands for its driver."""
-    groups = _grouped(trips, lambda record: _driver_name(record) or f"Driver of {record.trip}")
-    found = (own for own in groups.items() if any(trip.tally.found for trip in own[1]))
-    return _by_risk([_driver(name, own) for name, own in found])
+    """Everyone with a finding, the riskiest first. A trip that names no one stands alone, without a name."""
+    groups = _grouped(trips, _driver_name)
+    everyone = [("", [trip]) for trip in groups.pop("", [])] + list(groups.items())
+    return _by_risk([_driver(name, own) for name, own in everyone if any(trip.tally.found for trip in own)])
 
 
 def faults(trips: list[Trip], damaged: set[str]) -> list[Fault]:
@@ -105,15 +102,15 @@ def _monday(day: date) -> date:
     return day - timedelta(days=day.weekday())
 
 
-def _grouped(trips: list[Trip], key: Callable[[TripRecord], Key]) -> dict[Key, list[Trip]]:
+def _grouped(trips: list[Trip], key: Callable[[TripRecord], str]) -> dict[str, list[Trip]]:
     groups = defaultdict(list)
     for trip in trips:
         groups[key(trip.record)].append(trip)
     return groups
 
 
-def _driver_name(record: TripRecord) -> str | None:
-    return record.people.get("driver") or (f"Driver of {record.vehicle}" if record.vehicle else None)
+def _driver_name(record: TripRecord) -> str:
+    return record.people.get("driver") or (f"Driver of {record.vehicle}" if record.vehicle else "")
 
 
 def _driver(name: str, trips: list[Trip], score: safety.Score | None = None) -> Driver:

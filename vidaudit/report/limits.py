@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-CARDS = 60  # events with stills and a plot
+CARDS = 100  # events with stills and a plot
 _FOOTAGE_A_CLIP_S = 300
 _MIN_CLIPS, _MAX_CLIPS = 2, 20
 _MIN_ROWS_A_TRIP = 3

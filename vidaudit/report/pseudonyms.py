@@ -30,9 +30,9 @@ class Pseudonyms:
             )
 
     def of(self, record: TripRecord) -> str:
-        """Letters only, so that it is never mistaken for a flight number."""
+        """Consonants only, so that it spells no word and looks like no flight number."""
         digest = hmac.digest(self._key, record.trip.encode(), "sha256")
-        letters = re.sub("[^A-Z]", "", base64.b32encode(digest).decode())
+        letters = re.sub("[^B-DF-HJ-NP-TV-XZ]", "", base64.b32encode(digest).decode())
         return f"{letters[:4]}-{letters[4:8]}"
 
     def find(self, pseudonym: str, records: list[TripRecord]) -> list[TripRecord]:

@@ -40,7 +40,8 @@ def weasyprint() -> ModuleType:
             import weasyprint
     except (ImportError, OSError) as error:
         raise AuditError(
-            "PDF output needs Pango. Install it (Debian, Ubuntu: apt install libpango-1.0-0 libpangoft2-1.0-0; "
+            "PDF output needs Pango. Install it "
+            "(Debian, Ubuntu: apt install libpango-1.0-0 libpangoft2-1.0-0; "
             "macOS: brew install pango; Windows: pacman -S mingw-w64-x86_64-pango in MSYS2), "
             f"or give --out a name that ends in .html. The loader said: {error}"
         ) from error

@@ -12,9 +12,10 @@ MIN_SHARE = 0.5  # or covering the lens would earn a perfect score
 FORMULA = f"score = 100 − {PER_HOURS} × sum over findings of (points ÷ hours observed for that behaviour)"
 TERMS = (
     f"Points: {', '.join(f'{severity} {points}' for severity, points in POINTS.items())}. "
-    f"Hours count as at least {MIN_HOURS}, and the score stops at 0. Observations, exempt events and dismissed "
-    f"events cost nothing. The score is withheld when the driver was in view for under {MIN_HOURS} hours, or "
-    f"for under {MIN_SHARE:.0%} of the time recorded, and is provisional until every finding has been reviewed."
+    f"Hours count as at least {MIN_HOURS}, and the score stops at 0. "
+    "Observations, and exempt or dismissed "
+    f"events, cost nothing. It is withheld when the driver was in view for under {MIN_HOURS} hours or "
+    f"under {MIN_SHARE:.0%} of the time recorded, and is provisional until every finding is reviewed."
 )
 
 
