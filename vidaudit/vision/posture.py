@@ -1,0 +1,89 @@
+"""A body's landmarks as signals: its posture, and where its hands and head are."""
+
+import math
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from vidaudit.vision.detector import Box
+from vidaudit.vision.networks import sigmoid
+from vidaudit.vision.pose import ELBOWS, MOUTH, SHOULDERS, VISIBLE, WRISTS, Body
+from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
+from vidaudit.weights import weight_files
+
+SHIPPED, TAUGHT = "any_camera", "taught"
+SUPPORTING = ("phone_call", "phone_use", "eating_drinking")
+HAND_AWAY = 5.0  # in face sizes: what a hand that is further off, or out of view, reads
+
+_SIDE_VIEW_DEG = 40.0
+_TURNED_OUT_OF_SIGHT_DEG = 30.0
+_SHOULDER_AT_CHIN = 0.6  # in face sizes below the middle of the face
+_MAX_SUPPORT_LOGIT = 1.0
+
+
+def posture_files(models_dir: Path | None) -> list[Path]:
+    """The classifiers in use: ours, then the taught one if there is one."""
+    files = weight_files("posture", models_dir)
+    return [files[name] for name in (SHIPPED, TAUGHT) if name in files]
+
+
+def body_signals(
+    body: Body, face: Box, models_dir: Path | None, hidden_at_yaw_deg: float = math.nan
+) -> dict[str, float]:
+    """Scalars, NaN where they cannot be told. Distances are in face sizes.
+
+    While the face is hidden, `face` is where it was last seen and `hidden_at_yaw_deg` its yaw at that time.
+    """
+    shoulders_seen = bool((body.visibility[SHOULDERS] >= VISIBLE).any())
+    shoulders_y = body.points[SHOULDERS, 1].mean() if shoulders_seen else math.nan
+    hands = body.hands[body.visibility[WRISTS] >= VISIBLE]
+    postures = _postures(body, face, models_dir)
+    if abs(hidden_at_yaw_deg) >= _TURNED_OUT_OF_SIGHT_DEG:
+        # The network invents a face on the back of a head, so its keypoints do not show this turn. What
+        # does: the face left sideways, and a shoulder came round in front of the chin, as no mere glance makes it.
+        shoulder_drop = (shoulders_y - min(face.y, body.head.y)) / face.size
+        postures["turning_back"] = sigmoid(10 * (_SHOULDER_AT_CHIN - shoulder_drop))
+    signals = {
+        "turning_back": postures["turning_back"],
+        "infotainment": postures["infotainment"],
+        **{f"posture_{name}": postures[name] for name in SUPPORTING},
+        "hand_to_face": _nearest(hands, np.array([body.head.x, body.head.y]), face),
+        "hand_to_mouth": _nearest(hands, body.points[MOUTH].mean(axis=0), face),
+        "head_height": (shoulders_y - body.head.y) / face.size,
+        "torso_yaw_deg": body.torso_yaw_deg if shoulders_seen else math.nan,
+    }
+    return {name: float(value) for name, value in signals.items()}
+
+
+def supported(head_score: np.ndarray, posture_probability: np.ndarray) -> np.ndarray:
+    """A head's score, moved a bounded way by the posture, so that an accusation still needs the object."""
+    support = np.nan_to_num(np.clip(_logit(posture_probability), 0, _MAX_SUPPORT_LOGIT))
+    return sigmoid(_logit(head_score) + support)
+
+
+def _postures(body: Body, face: Box, models_dir: Path | None) -> dict[str, float]:
+    skeleton = Skeletons.of(body, face)
+    shipped, *taught = (model.probabilities(skeleton)[0] for model in _models(models_dir))
+    seen = body.visibility >= VISIBLE
+    arms = seen[ELBOWS] & seen[SHOULDERS]
+    assessed = dict.fromkeys(CLASSES, arms.any())
+    assessed["infotainment"] = arms.any() and body.torso_yaw_deg >= _SIDE_VIEW_DEG
+    postures = {name: p if assessed[name] else math.nan for name, p in zip(CLASSES, shipped, strict=True)}
+    for probabilities in taught:
+        postures |= {name: p for name, p in zip(CLASSES, probabilities, strict=True) if not math.isnan(p)}
+    return postures
+
+
+@cache
+def _models(models_dir: Path | None) -> list[PostureModel]:
+    return [PostureModel.load(path) for path in posture_files(models_dir)]
+
+
+def _nearest(hands: np.ndarray, place: np.ndarray, face: Box) -> float:
+    return float(np.min(np.linalg.norm(hands - place, axis=1) / face.size, initial=HAND_AWAY))
+
+
+def _logit(probability: np.ndarray) -> np.ndarray:
+    clipped = np.clip(np.asarray(probability, float), 1e-6, 1 - 1e-6)
+    return np.log(clipped / (1 - clipped))
