@@ -65,9 +65,14 @@ def fetch(source: str, folder: Path) -> Path:
 
 def convert(name: str, device: str, original: Path) -> bytes:
     # Imported here: only the first run converts, and workers never do.
-    from vidaudit.vision import from_tflite
+    from safetensors.numpy import load_file
+
+    from vidaudit.vision import dinov2, from_tflite
 
     entry = manifest()["networks"][name]
+    if entry["source"] == "dinov2":
+        model = dinov2.convert(load_file(original), entry["columns"], entry["rows"], entry["depths"], device)
+        return model.SerializeToString()
     with zipfile.ZipFile(original) as wheel:
         data = wheel.read(entry["member"])
     return from_tflite.convert(data, entry["outputs"], entry["darkest"], device == "cpu").SerializeToString()
