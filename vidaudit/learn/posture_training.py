@@ -1,11 +1,13 @@
 """Training the posture classifier."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from torch.nn import functional
 from tqdm import trange
 
-from vidaudit.vision.posture_model import CLASSES, LAYERS, PostureModel, Skeletons
+from vidaudit.vision.posture_model import LAYERS, PostureModel, Skeletons
 
 _BATCH = 256
 _DROPOUT = 0.1
@@ -14,15 +16,12 @@ _DROPOUT = 0.1
 def train_posture(
     skeletons: Skeletons, labels: np.ndarray, steps: int, start: PostureModel | None = None
 ) -> PostureModel:
-    """A classifier of the classes among `labels`, from scratch or carrying on from `start`."""
+    """A classifier from scratch or carrying on from `start`."""
     rng, generator = np.random.default_rng(0), torch.Generator().manual_seed(0)
-    arrays = dict(start.arrays) if start else _untrained(skeletons, rng)
-    counts = np.bincount(labels, minlength=len(CLASSES))
-    arrays["known"] = counts > 0
+    arrays = start.arrays if start else _untrained(skeletons, rng)
     learnt = {n: torch.tensor(a, requires_grad=True) for n, a in arrays.items() if n[-1].isdigit()}
     optimiser = torch.optim.AdamW(learnt.values(), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.005, total_steps=steps)
-    absent = torch.tensor(counts == 0)
     for _ in trange(steps, desc="Training", unit="step", leave=False, disable=None):
         rows = rng.integers(len(labels), size=_BATCH)
         features = _varied(skeletons[rows], rng).with_mirror_images().features()
@@ -32,9 +31,7 @@ def train_posture(
                 values = values.relu() * (torch.rand(values.shape, generator=generator) > _DROPOUT)
                 values = values / (1 - _DROPOUT)
             values = functional.linear(values, learnt[f"weight{layer}"], learnt[f"bias{layer}"])
-        loss = functional.cross_entropy(
-            values.masked_fill(absent, -1e4), torch.tensor(np.tile(labels[rows], 2))
-        )
+        loss = functional.cross_entropy(values, torch.tensor(np.tile(labels[rows], 2)))
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -45,7 +42,7 @@ def train_posture(
 def _untrained(skeletons: Skeletons, rng: np.random.Generator) -> dict[str, np.ndarray]:
     features = skeletons.with_mirror_images().features()
     arrays = {"mean": features.mean(axis=0), "spread": np.maximum(features.std(axis=0), 0.1)}
-    for layer, (inputs, outputs) in enumerate(zip(LAYERS, LAYERS[1:], strict=False)):
+    for layer, (inputs, outputs) in enumerate(pairwise(LAYERS)):
         arrays[f"weight{layer}"] = rng.normal(0, (2 / inputs) ** 0.5, (outputs, inputs))
         arrays[f"bias{layer}"] = np.zeros(outputs)
     return {name: array.astype(np.float32) for name, array in arrays.items()}

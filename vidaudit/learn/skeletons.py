@@ -13,7 +13,7 @@ _HEAD = np.array(
     [[0, 0, 0.11], [-0.033, 0.04, 0.08], [0.033, 0.04, 0.08], [-0.075, 0.02, 0], [0.075, 0.02, 0]]
 )
 _OUTER, _INNER = -1, 1
-_ARMS = {_OUTER: [8, 10], _INNER: [9, 11]}  # elbow and wrist among the keypoints
+_ARMS = {_OUTER: np.array([8, 10]), _INNER: np.array([9, 11])}  # elbow and wrist among the keypoints
 
 
 def pose_drivers(count: int, seed: int) -> tuple[Skeletons, np.ndarray]:
@@ -42,23 +42,23 @@ class _Cab:
 
     def joints(self) -> np.ndarray:
         turning, reaching = self.doing["turning_back"], self.doing["infotainment"]
-        twist_deg = np.where(turning, self.between(30, 75), self.about(0, 7) - 6 * reaching)
-        sideways_deg = self.about(0, 4) + self.between(3, 22) * turning + self.between(0, 10) * reaching
+        twist_deg = np.where(turning, self.between(25, 70), self.about(0, 7) - 6 * reaching)
+        sideways_deg = self.about(0, 4) + self.between(5, 30) * turning + self.between(0, 10) * reaching
         recline_deg = self.between(8, 28) - self.between(0, 12) * reaching
         torso = _turn(0, -recline_deg) @ _turn(2, -sideways_deg) @ _turn(1, twist_deg)
         neck = torso[..., 1] * self.about(0.48, 0.025)[:, None]
         across = torso[..., 0] * self.about(0.165, 0.015)[:, None]
         looks_aside = self.chance(0.25) | turning | reaching
         yaw_deg = self.about(0, 12) + looks_aside * np.where(
-            turning, self.between(10, 130), np.where(reaching, self.between(0, 35), self.between(-60, 80))
+            turning, self.between(-10, 120), np.where(reaching, self.between(0, 35), self.between(-60, 80))
         )
         pitch_deg = self.about(0, 10) + self.between(0, 20) * self.doing["phone_use"]
         head = _turn(1, yaw_deg) @ _turn(0, pitch_deg) @ _turn(2, self.about(0, 7))
-        skull = neck + _apply(torso, self.near((0, 0.17, 0.05), (0.012, 0.025, 0.02)))
+        skull = neck + _apply(torso, self.near((0, 0.16, 0.025), (0.012, 0.025, 0.025)))
         face = skull[:, None] + _HEAD @ head.transpose(0, 2, 1)
         shoulders, elbows, wrists = [], [], []
         busy_side = np.where(self.chance(0.55) | turning | reaching, _INNER, _OUTER)
-        wheel = self.near((0, 0.36, 0.36), (0.01, 0.04, 0.045))
+        wheel = self.near((0, 0.38, 0.38), (0.01, 0.04, 0.045))
         for side in (_OUTER, _INNER):
             shoulder, busy = neck + side * across, busy_side == side
             hand = self._idle_hand(side, wheel, resting=self.chance(np.where(busy, 0.4, 0.1)))
@@ -83,12 +83,12 @@ class _Cab:
     def _busy_hands(
         self, side: int, shoulder: np.ndarray, skull: np.ndarray, head: np.ndarray
     ) -> dict[str, np.ndarray]:
-        at_mouth = skull + _apply(head, self.near((side * 0.06, -0.11, 0.19), (0.03, 0.04, 0.035)))
+        at_mouth = skull + _apply(head, self.near((side * 0.06, -0.1, 0.21), (0.03, 0.04, 0.035)))
         cup_in_hand = shoulder + self.near((-side * 0.05, -0.02, 0.26), (0.04, 0.04, 0.04))
         return {
             "eating_drinking": np.where(self.chance(0.8)[:, None], at_mouth, cup_in_hand),
-            "phone_call": skull + _apply(head, self.near((side * 0.1, -0.11, 0.07), (0.02, 0.025, 0.03))),
-            "phone_use": shoulder + self.near((-side * 0.03, -0.13, 0.31), (0.06, 0.07, 0.05)),
+            "phone_call": skull + _apply(head, self.near((side * 0.1, -0.11, 0.1), (0.02, 0.03, 0.035))),
+            "phone_use": shoulder + self.near((-side * 0.03, -0.11, 0.31), (0.06, 0.07, 0.05)),
             "infotainment": self.near((0.37, 0.33, 0.52), (0.05, 0.07, 0.05)),
             "turning_back": shoulder + self.near((0.25, -0.22, -0.3), (0.08, 0.13, 0.1)),
         }
@@ -123,7 +123,8 @@ class _Cab:
             visible[:, arm] &= ~self.chance(0.25 * side_on**2 if side == _OUTER else 0.04)[:, None]
             visible[:, arm] &= self.rng.random((self.count, 2)) > 0.06
             # For an arm that it cannot see, the network sometimes makes one up.
-            phantom = self.chance(np.where(visible[:, arm[1]], 0.03, 0.2))
+            lost = ~visible[:, arm[1]] | (self.doing["turning_back"] & (side == _INNER))
+            phantom = self.chance(np.where(lost, 0.3, 0.03))
             elbow = points[:, arm[0] - 2] + self.rng.normal((0, 0.9), (0.7, 0.5), (self.count, 2))
             wrist = elbow + self.rng.normal((0, -0.4), 0.9, (self.count, 2))
             points[np.ix_(phantom, arm)] = np.stack([elbow, wrist], axis=1)[phantom]

@@ -20,8 +20,10 @@ _INPUT_PX = 256
 # The network was trained on crops that are centred on the hips, with the spine upright. In face sizes:
 _CROP_SIZE, _FACE_TO_HIPS = 12.0, 3.3
 _REFIT_LEAN_DEG, _MAX_LEAN_DEG = 18.0, 42.0
-_MIN_PRESENCE = 0.5
-_MAX_HEAD_SHIFT = 2.0  # in face sizes; a head further off is a neighbour's
+# The network's own presence score lets through a quarter of empty seats, so the head must also be about
+# where the face was, or a slump lower, and of its size. In face sizes:
+_MIN_PRESENCE = 0.4
+_HEAD_SLUMP, _MAX_HEAD_SHIFT, _MIN_NOSE_TO_EAR = 0.3, 1.5, 0.25
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,13 @@ class Body:
 def fit_body(networks: Networks, picture: Picture, face: Box) -> Body | None:
     """The body whose face is, or last was, at `face`. None if nobody is there."""
     body = _fit(networks, picture, face, 0.0)
-    # From the side, or to a tilted camera, a reclining driver is far from upright, and the arms come out wrong.
+    # From the side, or to a tilted camera, a driver is far from upright, and the arms come out wrong.
     if abs(body.lean_deg) >= _REFIT_LEAN_DEG:
         body = max(_fit(networks, picture, face, body.lean_deg), body, key=lambda fit: min(fit.presence, 0.8))
-    near = math.hypot(body.head.x - face.x, body.head.y - face.y) <= _MAX_HEAD_SHIFT * face.size
-    return body if near and body.presence >= _MIN_PRESENCE else None
+    shift = math.hypot(body.head.x - face.x, body.head.y - face.y - _HEAD_SLUMP * face.size) / face.size
+    nose_to_ear = np.linalg.norm(body.points[EARS] - body.points[NOSE], axis=1).max() / face.size
+    real = body.presence >= _MIN_PRESENCE and shift <= _MAX_HEAD_SHIFT and nose_to_ear >= _MIN_NOSE_TO_EAR
+    return body if real else None
 
 
 def _fit(networks: Networks, picture: Picture, face: Box, lean_deg: float) -> Body:

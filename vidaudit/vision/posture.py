@@ -1,6 +1,7 @@
 """A body's landmarks as signals: its posture, and where its hands and head are."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
 from vidaudit.weights import weight_files
 
 SHIPPED, TAUGHT = "any_camera", "taught"
+REPORTED = ("turning_back", "infotainment")  # the postures that are findings by themselves
 SUPPORTING = ("phone_call", "phone_use", "eating_drinking")
 HAND_AWAY = 5.0  # in face sizes: what a hand that is further off, or out of view, reads
 
@@ -38,16 +40,16 @@ def body_signals(
     shoulders_seen = bool((body.visibility[SHOULDERS] >= VISIBLE).any())
     shoulders_y = body.points[SHOULDERS, 1].mean() if shoulders_seen else math.nan
     hands = body.hands[body.visibility[WRISTS] >= VISIBLE]
-    postures = _postures(body, face, models_dir)
+    likely = postures(body, face, _models(models_dir))
     if abs(hidden_at_yaw_deg) >= _TURNED_OUT_OF_SIGHT_DEG:
-        # The network invents a face on the back of a head, so its keypoints do not show this turn. What
-        # does: the face left sideways, and a shoulder came round in front of the chin, as no mere glance makes it.
+        # The network invents a face on the back of a head, so its keypoints do not show this turn. What does:
+        # the face left sideways, and the shoulders came up to the chin, which no mere glance makes them do.
         shoulder_drop = (shoulders_y - min(face.y, body.head.y)) / face.size
-        postures["turning_back"] = sigmoid(10 * (_SHOULDER_AT_CHIN - shoulder_drop))
+        twisted = sigmoid(np.array(10 * (_SHOULDER_AT_CHIN - shoulder_drop)))
+        likely["turning_back"] = np.fmax(likely["turning_back"], twisted)
     signals = {
-        "turning_back": postures["turning_back"],
-        "infotainment": postures["infotainment"],
-        **{f"posture_{name}": postures[name] for name in SUPPORTING},
+        **{name: likely[name] for name in REPORTED},
+        **{f"posture_{name}": likely[name] for name in SUPPORTING},
         "hand_to_face": _nearest(hands, np.array([body.head.x, body.head.y]), face),
         "hand_to_mouth": _nearest(hands, body.points[MOUTH].mean(axis=0), face),
         "head_height": (shoulders_y - body.head.y) / face.size,
@@ -56,23 +58,29 @@ def body_signals(
     return {name: float(value) for name, value in signals.items()}
 
 
+def postures(body: Body, face: Box, models: Sequence[PostureModel]) -> dict[str, float]:
+    """Each class's probability: from a taught model that is trusted on it, else ours if the view allows."""
+    skeleton = Skeletons.of(body, face)
+    likely, *taught = (dict(zip(CLASSES, m.probabilities(skeleton)[0], strict=True)) for m in models)
+    seen = body.visibility >= VISIBLE
+    if not (seen[ELBOWS] & seen[SHOULDERS]).any():
+        # Without an arm, square shoulders can clear a driver of a turn, and nothing can accuse them.
+        square = seen[SHOULDERS].all() and likely["turning_back"] < 0.5
+        likely = dict.fromkeys(CLASSES, math.nan) | (
+            {"turning_back": likely["turning_back"]} if square else {}
+        )
+    if body.torso_yaw_deg < _SIDE_VIEW_DEG:
+        # From the front, the console is behind the camera, and a reach for it looks like a hand on the wheel.
+        likely["infotainment"] = math.nan
+    for model, probabilities in zip(models[1:], taught, strict=True):
+        likely |= {name: probabilities[name] for name in model.trusted}
+    return likely
+
+
 def supported(head_score: np.ndarray, posture_probability: np.ndarray) -> np.ndarray:
     """A head's score, moved a bounded way by the posture, so that an accusation still needs the object."""
     support = np.nan_to_num(np.clip(_logit(posture_probability), 0, _MAX_SUPPORT_LOGIT))
     return sigmoid(_logit(head_score) + support)
-
-
-def _postures(body: Body, face: Box, models_dir: Path | None) -> dict[str, float]:
-    skeleton = Skeletons.of(body, face)
-    shipped, *taught = (model.probabilities(skeleton)[0] for model in _models(models_dir))
-    seen = body.visibility >= VISIBLE
-    arms = seen[ELBOWS] & seen[SHOULDERS]
-    assessed = dict.fromkeys(CLASSES, arms.any())
-    assessed["infotainment"] = arms.any() and body.torso_yaw_deg >= _SIDE_VIEW_DEG
-    postures = {name: p if assessed[name] else math.nan for name, p in zip(CLASSES, shipped, strict=True)}
-    for probabilities in taught:
-        postures |= {name: p for name, p in zip(CLASSES, probabilities, strict=True) if not math.isnan(p)}
-    return postures
 
 
 @cache

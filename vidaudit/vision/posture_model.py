@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from vidaudit.errors import UsageError
 from vidaudit.vision import pose
 from vidaudit.vision.detector import Box
-from vidaudit.weights import load_weights
+from vidaudit.weights import load_weights, save_weights
 
 CLASSES = ("normal", "eating_drinking", "phone_call", "phone_use", "infotainment", "turning_back")
 LAYERS = (29, 64, 32, len(CLASSES))
@@ -47,7 +48,7 @@ class Skeletons:
         )
 
     def features(self) -> np.ndarray:
-        """24 coordinates from the neck, both elbows' angles, neck to wrist, wrist to wrist, the valid count."""
+        """24 coordinates from the neck, two elbow angles, neck to wrist, wrist to wrist, the valid count."""
         points = self.points - self.points[:, _SHOULDERS].mean(axis=1, keepdims=True)
         visible = self.visible.copy()
         visible[:, _NECK] = visible[:, _SHOULDERS].all(axis=1)
@@ -69,27 +70,28 @@ class Skeletons:
 
 @dataclass(frozen=True)
 class PostureModel:
-    """`arrays` holds `mean`, `spread`, each layer's `weight` and `bias`, and which classes are `known`."""
-
-    arrays: dict[str, np.ndarray]
+    arrays: dict[str, np.ndarray]  # the features' `mean` and `spread`, and each layer's `weight` and `bias`
+    trusted: tuple[str, ...] = ()  # the classes that it was taught for one camera, and passed validation on
 
     @classmethod
     def load(cls, path: Path) -> "PostureModel":
-        arrays, _ = load_weights(path)
-        shapes = {"mean": LAYERS[:1], "spread": LAYERS[:1], "known": LAYERS[-1:]}
-        for layer, (inputs, outputs) in enumerate(zip(LAYERS, LAYERS[1:], strict=False)):
+        arrays, note = load_weights(path)
+        shapes: dict[str, tuple[int, ...]] = {"mean": LAYERS[:1], "spread": LAYERS[:1]}
+        for layer, (inputs, outputs) in enumerate(pairwise(LAYERS)):
             shapes |= {f"weight{layer}": (outputs, inputs), f"bias{layer}": (outputs,)}
         if {name: array.shape for name, array in arrays.items()} != shapes:
             raise UsageError(f"{path}: not a model written by `vidaudit learn posture`")
-        return cls(arrays)
+        return cls(arrays, tuple(note.get("trusted", ())))
+
+    def save(self, path: Path) -> None:
+        save_weights(path, self.arrays, {"trusted": self.trusted})
 
     def probabilities(self, skeletons: Skeletons) -> np.ndarray:
-        """People by `CLASSES`, the same for either side of drive. NaN for a class that was never shown."""
+        """People by `CLASSES`, the same for either side of drive."""
         values = (skeletons.with_mirror_images().features() - self.arrays["mean"]) / self.arrays["spread"]
         for layer in range(len(LAYERS) - 1):
             values = values if layer == 0 else np.maximum(values, 0)
             values = values @ self.arrays[f"weight{layer}"].T + self.arrays[f"bias{layer}"]
-        known = self.arrays["known"]
-        logits = np.where(known, values.reshape(2, -1, len(CLASSES)).mean(axis=0), -np.inf)
+        logits = values.reshape(2, -1, len(CLASSES)).mean(axis=0)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return np.where(known, odds / odds.sum(axis=1, keepdims=True), np.nan)
+        return odds / odds.sum(axis=1, keepdims=True)
