@@ -16,6 +16,10 @@ TIMEOUT_S = 300.0
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
+class WorkerLost(InputError):
+    """The input may be to blame, or the machine; it is worth trying again another time."""
+
+
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -26,6 +30,7 @@ class Workers:
         os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
         spawn: Any = multiprocessing.get_context("spawn")  # forking a process that has threads can deadlock
         self._pool = ProcessPool(self.jobs, initializer=_start_worker, context=spawn)
+        self._unfinished: set[Future] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -34,12 +39,17 @@ class Workers:
         self.stop()
 
     def stop(self) -> None:
+        """End the workers now. Whoever still waits for one gets a `CancelledError`."""
         self._pool.stop()
         self._pool.join()
+        for result in self._unfinished.copy():
+            result.cancel()
 
     def submit(self, function: Callable[..., Any], *args: Any, timeout_s: float = TIMEOUT_S) -> Future:
-        """Run `function(*args)` in a worker. If that dies or hangs, the future holds an `InputError`."""
+        """Run `function(*args)` in a worker. If that dies or hangs, the future holds a `WorkerLost`."""
         result: Future = Future()
+        self._unfinished.add(result)
+        result.add_done_callback(self._unfinished.discard)
 
         def finish(task: Future) -> None:
             if not result.set_running_or_notify_cancel():
@@ -47,9 +57,9 @@ class Workers:
             try:
                 result.set_result(task.result())
             except ProcessExpired as error:
-                result.set_exception(InputError(f"the decoder crashed on it (exit code {error.exitcode})"))
+                result.set_exception(WorkerLost(f"the decoder crashed on it (exit code {error.exitcode})"))
             except TimeoutError:
-                result.set_exception(InputError(f"the decoder hung on it for {timeout_s:.0f} s"))
+                result.set_exception(WorkerLost(f"the decoder hung on it for {timeout_s:.0f} s"))
             except BaseException as error:
                 result.set_exception(error)
 

@@ -1,8 +1,14 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+from vidaudit.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -26,3 +32,13 @@ models = click.option(
     show_envvar=True,
     help="A folder of fetched, taught and own models. [default: the user's cache]",
 )
+
+
+def truth(path: Path | None) -> "pl.DataFrame | None":
+    """The labels that --labels names."""
+    from vidaudit.scoring.labels import read_labels
+
+    try:
+        return read_labels(path) if path else None
+    except InputError as error:
+        raise UsageError(f"{path}: {error}") from error

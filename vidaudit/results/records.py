@@ -72,6 +72,7 @@ class TripRecord(BaseModel):
     fingerprint: str  # of all that was measured: files, settings and models
     scanned_on: date
     files: list[StoredFile]
+    skipped: dict[str, str] = {}  # its other files, by source, with the reason
     duration_s: float
     start_local: datetime | None = None  # the wall clock, without a zone
     start_utc: datetime | None = None

@@ -2,12 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.mesh import Mesh
 from vidaudit.vision.networks import Networks
+from vidaudit.weights import load_weights, shipped_dir
+
+STATES = ("open", "shut", "hidden")
+HEAD = shipped_dir() / "eyes" / "state.safetensors"
 
 _INPUT_PX = 64
 _MARGIN = 2.3  # the network was trained on crops this many eye widths wide
@@ -20,6 +25,8 @@ class Eye:
     ratio: float  # the gap between the lids over the eye's width
     gaze_x: float  # the iris from the eye's centre, in eye widths, towards the picture's right
     gaze_y: float  # the same, downwards
+    shut: float  # the log-odds, by its looks, that it is shut rather than open
+    hidden: float  # the chance that dark glasses cover it
     outline: np.ndarray  # in the picture's pixels
 
 
@@ -33,11 +40,27 @@ def eye_region(mesh: Mesh, side: str) -> Region:
 
 def read_eye(networks: Networks, picture: Picture, mesh: Mesh, side: str) -> Eye:
     region = eye_region(mesh, side)
-    contour, iris = networks.run("iris", picture.crop(region, _INPUT_PX))[:2]
+    contour, iris, *layers = networks.run("iris", picture.crop(region, _INPUT_PX))
+    head = _head()
+    logits = np.maximum(eye_features(layers) @ head["w0"] + head["b0"], 0) @ head["w1"] + head["b1"]
+    odds = np.exp(logits - logits.max())
     points = contour.reshape(-1, 3)[:16, :2] / _INPUT_PX
     # Width in three dimensions, so that a turned head does not make the eye look more open.
     width = np.linalg.norm(np.subtract(*mesh.points[list(_CORNERS[side])])) / region.width
     gap = (points[_LOWER_LID, 1] - points[_UPPER_LID, 1]).mean()
     gaze_x, gaze_y = (iris[:2] / _INPUT_PX - (points[0] + points[8]) / 2) / width
     gaze_x *= -1 if region.mirrored else 1
-    return Eye(float(gap / width), float(gaze_x), float(gaze_y), region.to_picture(points))
+    state = float(logits[1] - logits[0]), float(odds[2] / odds.sum())
+    return Eye(float(gap / width), float(gaze_x), float(gaze_y), *state, region.to_picture(points))
+
+
+def eye_features(layers: list[np.ndarray]) -> np.ndarray:
+    """What the eye-state head reads. The network has worked these out anyway, so the head is nearly free."""
+    trunk, middle, *ends = layers
+    pooled = [part.mean(axis=(0, 1)) for part in (trunk, trunk[3:5, 2:6], middle[1:3, 1:3], *ends)]
+    return np.concatenate(pooled)
+
+
+@cache
+def _head() -> dict[str, np.ndarray]:
+    return load_weights(HEAD)[0]

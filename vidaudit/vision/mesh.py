@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from vidaudit.video.picture import Picture, Region
-from vidaudit.vision.detector import Detection
+from vidaudit.vision.detector import Box, Detection
 from vidaudit.vision.networks import Networks, sigmoid
 
 _INPUT_PX = 192
@@ -36,6 +36,11 @@ class Mesh:
         side = float((high - low).max()) * _MARGIN
         return Region(float(x), float(y), side, side, math.degrees(angle))
 
+    @property
+    def box(self) -> Box:
+        """About what the detector would give for this face."""
+        return Box(self.next_region.x, self.next_region.y, self.next_region.width * 0.65)
+
     @cached_property
     def axes(self) -> np.ndarray:
         """The head's own right (as the picture shows it), down and backward, as rows."""
@@ -46,7 +51,7 @@ class Mesh:
         down /= np.linalg.norm(down)
         return np.array([right, down, np.cross(right, down)])
 
-    @property
+    @cached_property
     def pose_deg(self) -> tuple[float, float, float]:
         """Yaw towards the picture's right, pitch downwards and roll clockwise, as the camera sees them."""
         right, _, back = self.axes

@@ -28,6 +28,7 @@ class Networks:
     def __init__(self, models_dir: Path | None, device: str) -> None:
         self.models_dir = models_dir
         self.device = device
+        self.hwaccel = None
         self._sessions: dict[str, onnxruntime.InferenceSession] = {}
 
     def run(self, name: str, rgb: np.ndarray) -> list[np.ndarray]:

@@ -1,0 +1,80 @@
+"""`vidaudit scan`."""
+
+from pathlib import Path
+
+import click
+
+from vidaudit.cli import options
+
+
+@click.command("scan")
+@options.paths
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The report: a .pdf (which also writes the .html), an .html, or a .csv of every event.",
+)
+@click.option(
+    "--results",
+    "results_dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The results folder. [default: the report's path with the suffix .audit]",
+)
+@options.policy
+@options.labels
+@options.roster
+@options.jobs
+@click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
+@click.option(
+    "--exhaustive", is_flag=True, help="Look closely at everything, not only where there is a doubt."
+)
+@click.option("--identify", is_flag=True, help="Show flights with their names, dates and pictures.")
+@options.models
+@click.option("--cluster", metavar="ADDRESS", help="Measure on this Ray cluster, over a shared file system.")
+def command(
+    paths: tuple[Path, ...],
+    out: Path,
+    results_dir: Path | None,
+    policy: str | None,
+    labels: Path | None,
+    roster: Path | None,
+    jobs: int | None,
+    device: str,
+    exhaustive: bool,
+    identify: bool,
+    models_dir: Path | None,
+    cluster: str | None,
+) -> None:
+    """Audit the video and logs under PATHS, and write a report. What was measured before is not measured again."""
+    from vidaudit.workers import Workers
+
+    with Workers(jobs) as workers:
+        from vidaudit.rules.policy import load_policy
+        from vidaudit.scan import Options, scan
+
+        chosen = Options(
+            out=out,
+            results_dir=results_dir or out.with_suffix(".audit"),
+            policy=load_policy(policy) if policy else None,
+            labels=options.truth(labels),
+            roster=roster,
+            device=device,
+            exhaustive=exhaustive,
+            identify=identify,
+            models_dir=models_dir and models_dir.absolute(),
+        )
+        scanned = scan(paths, chosen, workers)
+
+    for problem in scanned.problems:
+        click.echo(f"{problem.file}: {problem.message}", err=True)
+    statuses = scanned.results.events(record.trip for record in scanned.records)["status"]
+    click.echo(
+        f"Trips: {len(scanned.records):,}. Findings: {(statuses == 'finding').sum():,}. "
+        f"Problems: {len(scanned.problems):,}. Results are in {scanned.results.path}"
+    )
+    for path in scanned.reports:
+        click.echo(f"Wrote {path}")
+    if not scanned.records:
+        click.echo("Error: nothing could be audited; `vidaudit inspect` shows what was found.", err=True)
+    raise SystemExit(1 if not scanned.records else 3 if scanned.problems else 0)

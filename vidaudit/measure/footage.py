@@ -1,0 +1,203 @@
+"""One camera's footage of a trip: its glances, and the close looks asked of it so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from vidaudit import spans
+from vidaudit.errors import InputError, Problem
+from vidaudit.measure.bench import Bench, reading_s
+from vidaudit.measure.looking import SLOW, Look, Row, look
+from vidaudit.measure.schedule import Chunk, schedule
+from vidaudit.rules.subject import MAX_GAP_S, MAX_GLANCE_STEP_S
+from vidaudit.spans import Spans
+from vidaudit.trips.trip import Camera, Segment
+from vidaudit.video.index import FrameIndex, index_video
+from vidaudit.workers import WorkerLost
+
+_TRACKS_A_CHUNK = 1000
+_SAME_PLACE = 2.0  # face sizes
+
+
+@dataclass
+class _Piece:
+    """A chunk of a file on the trip's clock."""
+
+    segment: Segment
+    sha256: str
+    index: FrameIndex
+    chunk: Chunk
+    wanted: set[int]  # the glances whose cells the plan asks for
+    seeds: list[Row] = field(default_factory=list)
+    rows: pl.DataFrame | None = None  # all that is cached, wanted or not
+
+    def glance_rows(self, glance: int) -> list[Row]:
+        rows = (
+            self.rows.filter(frame=glance).drop("frame", "cell").to_dicts() if self.rows is not None else []
+        )
+        return [{name: value for name, value in row.items() if value is not None} for row in rows]
+
+
+class Footage:
+    def __init__(self, bench: Bench, camera: Camera, sha256s: dict[str, str]) -> None:
+        self._bench = bench
+        self.segments: list[Segment] = []  # those that can be read, with their true places and lengths
+        self.problems: list[Problem] = []
+        self.worker_lost = False
+        self._pieces: list[_Piece] = []
+        self._damaged: dict[str, Spans] = {}  # by source, on the file's clock
+        tasks = [
+            (each, bench.workers.submit(index_video, each.path, each.track, timeout_s=reading_s(each.path)))
+            for each in camera.segments
+        ]
+        late_s = 0.0
+        for segment, task in tasks:
+            try:
+                index = task.result()
+            except InputError as error:
+                self._fail(segment, error)
+                continue
+            late_s = late_s if segment.follows else 0.0
+            placed = replace(segment, trip_start_s=segment.trip_start_s + late_s, duration_s=index.duration_s)
+            late_s += index.duration_s - segment.duration_s
+            self.segments.append(placed)
+            self._damaged[segment.source] = index.damaged()
+            for chunk in schedule(index):
+                if chunk.end_s > segment.skip_s:
+                    wanted = set(chunk.glances if bench.exhaustive else chunk.free)
+                    part = index.part(np.array([*chunk.glances, *chunk.cells[chunk.glances[-1]]]))
+                    self._pieces.append(_Piece(placed, sha256s[segment.source], part, chunk, wanted))
+
+    def face_share(self, samples: int = 4) -> float:
+        """How much of the picture a face takes, in a few chunks: a road camera's is nought."""
+        pieces = [replace(p, wanted=set()) for p in self._pieces[:: len(self._pieces) // samples + 1]]
+        self._measure(pieces)
+        rows = [
+            row for piece in pieces for glance in piece.chunk.glances for row in piece.glance_rows(glance)
+        ]
+        return sum(row["face_size"] for row in rows if "yaw_deg" in row) / max(len(rows), 1)
+
+    def glance(self) -> None:
+        self._measure(self._pieces, counted=True)
+        # Chunks are measured side by side, so each starts knowing nobody. One that starts while a face is
+        # hidden cannot find that person, and is measured again from where the one before left them.
+        for before, piece in zip(self._pieces, self._pieces[1:], strict=False):
+            if _start_s(piece) - _end_s(before) <= MAX_GAP_S and (lost := _lost(before, piece)):
+                piece.seeds, piece.rows = lost, None
+                self._measure([piece])
+
+    def look_closely(self, time: Spans) -> bool:
+        """Look at the cells that `time` touches. False if there is none that was not looked at before."""
+        changed = []
+        for piece in self._pieces:
+            starts_s = piece.index.times(np.array(piece.chunk.glances)) + piece.segment.trip_start_s
+            touched = spans.covered(time, starts_s, np.append(starts_s[1:], _end_s(piece))) > 1e-3
+            if new := set(np.array(piece.chunk.glances)[touched].tolist()) - piece.wanted:
+                piece.wanted |= new
+                changed.append(piece)
+        self._measure(changed)
+        return bool(changed)
+
+    def rows(self) -> pl.DataFrame:
+        """The glances and the wanted cells, whatever else is cached. `until_s` is where a sample's time ends."""
+        tables = []
+        for number, piece in enumerate(self._pieces):
+            if piece.rows is None:
+                continue
+            glance, wanted = pl.col("frame") == pl.col("cell"), pl.col("cell").is_in(piece.wanted)
+            rows = piece.rows.filter(glance | wanted).with_columns(glance=glance, closely=wanted)
+            if "person" in rows.columns:
+                rows = rows.with_columns(track=pl.col("person").cast(int) + number * _TRACKS_A_CHUNK)
+            t_s = piece.index.times(rows["frame"].to_numpy())
+            stops_s = np.append(self._damaged[piece.segment.source][:, 0], piece.segment.duration_s)
+            stop_s = stops_s[np.minimum(np.searchsorted(stops_s, t_s, side="right"), len(stops_s) - 1)]
+            until_s = np.minimum(t_s + MAX_GLANCE_STEP_S, stop_s)
+            rows = rows.with_columns(
+                t_s=pl.Series(t_s + piece.segment.trip_start_s),
+                until_s=pl.Series(until_s + piece.segment.trip_start_s),
+            )
+            tables.append(rows.filter(t_s >= piece.segment.skip_s - 1e-6).drop("frame", "cell"))
+        return pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
+
+    def damage(self) -> list[Problem]:
+        broken = {source: [time] for source, time in self._damaged.items()}
+        for piece in self._pieces:
+            if piece.rows is not None and "undecoded" in piece.rows.columns:
+                frames = piece.rows.filter(undecoded=1).filter(
+                    (pl.col("frame") == pl.col("cell")) | pl.col("cell").is_in(piece.wanted)
+                )
+                broken[piece.segment.source].append(
+                    piece.index.times(frames["frame"].to_numpy())[:, None] + [0, 0.1]
+                )
+        problems = []
+        for source, times in broken.items():
+            if len(time := spans.merge(spans.union(*times), MAX_GLANCE_STEP_S)):
+                places = ", ".join(f"{start_s:.1f} to {end_s:.1f} s" for start_s, end_s in time[:3])
+                more = f" and {len(time) - 3} more places" if len(time) > 3 else ""
+                problems.append(
+                    Problem(source, f"damaged or missing from {places}{more}; that time is unobserved")
+                )
+        return problems
+
+    def _measure(self, pieces: Sequence[_Piece], counted: bool = False) -> None:
+        bench, started = self._bench, []
+        for piece in pieces:
+            key = bench.key(piece.index.track, piece.chunk.glances[0], piece.seeds)
+            if piece.rows is None:
+                piece.rows = bench.load(piece.sha256, key)
+            task = _missing(piece)
+            started.append(
+                (piece, key, task and bench.workers.submit(look, task, bench.models_dir, bench.device))
+            )
+        for piece, key, running in started:
+            try:
+                if running:
+                    tables = [_table(running.result())] + ([] if piece.rows is None else [piece.rows])
+                    piece.rows = pl.concat(tables, how="diagonal_relaxed").sort("frame", maintain_order=True)
+                    bench.keep(piece.sha256, key, piece.rows)
+            except InputError as error:
+                self._fail(piece.segment, error)
+                self._pieces = [each for each in self._pieces if each is not piece]
+            if counted:
+                bench.advance(_end_s(piece) - _start_s(piece))
+
+    def _fail(self, segment: Segment, error: InputError) -> None:
+        self.problems.append(Problem(segment.source, str(error)))
+        self.worker_lost |= isinstance(error, WorkerLost)
+
+
+def _missing(piece: _Piece) -> Look | None:
+    chunk, path = piece.chunk, piece.segment.path
+    cells = {glance: chunk.cells[glance] for glance in sorted(piece.wanted) if chunk.cells[glance]}
+    if piece.rows is None:
+        return Look(path, piece.index, chunk.glances, cells, seeds=piece.seeds)
+    done = set(piece.rows.filter(pl.col("frame") != pl.col("cell"))["cell"])
+    cells = {glance: frames for glance, frames in cells.items() if glance not in done}
+    known = {glance: piece.glance_rows(glance) for glance in chunk.glances} if cells else {}
+    return Look(path, piece.index, chunk.glances, cells, known) if cells else None
+
+
+def _table(rows: list[Row]) -> pl.DataFrame:
+    names = sorted({name for row in rows for name in row})
+    return pl.DataFrame(rows, schema={n: pl.Int64 if n in ("frame", "cell") else pl.Float32 for n in names})
+
+
+def _lost(before: _Piece, piece: _Piece) -> list[Row]:
+    """The people whose bodies were there at the end of `before`, and whom the start of `piece` lacks."""
+    found = [row for row in piece.glance_rows(piece.chunk.glances[0]) if "person" in row]
+    return [
+        row
+        for row in before.glance_rows(before.chunk.glances[-1])
+        if f"{SLOW}head_x" in row
+        and all(abs(row["box_x"] - other["box_x"]) > _SAME_PLACE * row["face_size"] for other in found)
+    ]
+
+
+def _start_s(piece: _Piece) -> float:
+    return piece.segment.trip_start_s + max(piece.chunk.start_s, piece.segment.skip_s)
+
+
+def _end_s(piece: _Piece) -> float:
+    return piece.segment.trip_start_s + piece.chunk.end_s

@@ -1,0 +1,55 @@
+"""Measurements by file content, so that nothing is measured twice. It can be deleted at no loss but time."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable
+from typing import Self
+
+from vidaudit.errors import AuditError
+from vidaudit.results.folder import Results
+
+_FORMAT_VERSION = 1
+
+
+class Cache:
+    def __init__(self, results: Results) -> None:
+        self._path = results.path / f"cache-v{_FORMAT_VERSION}.sqlite"
+        self._path.touch(0o600)
+        self._lock = threading.Lock()
+        self._database = sqlite3.connect(
+            self._path, check_same_thread=False, isolation_level=None, timeout=60
+        )
+        for setting in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON"):
+            self._run(f"PRAGMA {setting}")
+        self._run(
+            "CREATE TABLE IF NOT EXISTS entries (owner TEXT, key TEXT, value BLOB, PRIMARY KEY (owner, key))"
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._database.close()
+
+    def get(self, owner: str, key: str) -> bytes | None:
+        """`owner` is the SHA-256 of a file or, for what is known by name, of its path, size and time."""
+        rows = self._run("SELECT value FROM entries WHERE owner = ? AND key = ?", owner, key)
+        return rows[0][0] if rows else None
+
+    def put(self, owner: str, key: str, value: bytes) -> None:
+        self._run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", owner, key, value)
+
+    def forget(self, owners: Iterable[str]) -> None:
+        for owner in owners:
+            self._run("DELETE FROM entries WHERE owner = ?", owner)
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _run(self, statement: str, *values: object) -> list[tuple]:
+        try:
+            with self._lock:
+                return self._database.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise AuditError(
+                f"{self._path}: {error}. Free some disk space or, if it is damaged, delete it; then run again"
+            ) from error

@@ -1,0 +1,91 @@
+"""One seat's samples, ready for the rules: the time that each stands for, and what is normal for this person."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from vidaudit import spans
+from vidaudit.rules.calibration import Normal, calibrate
+from vidaudit.rules.policy import Calibration
+from vidaudit.rules.sampled import column
+from vidaudit.spans import Spans
+
+CLOSE_STEP_S = 0.1
+MAX_GLANCE_STEP_S = 1.25
+MAX_GAP_S = 1.1  # cameras lose up to a second between files; no event spans a longer blind stretch
+
+
+class Subject:
+    def __init__(self, rows: pl.DataFrame, calibration: Calibration) -> None:
+        self._rows, self._calibration = rows, calibration
+        self._signals: dict[str, np.ndarray] = {}
+        self.t_s, until_s = self["t_s"], self["until_s"]
+        # A sample stands for the time halfway to each neighbour, unless the recording breaks between them.
+        self.joined = until_s[:-1] >= self.t_s[1:] - 1e-6
+        halfway_s = (self.t_s[:-1] + self.t_s[1:]) / 2
+        self.start_s = np.append(self.t_s[:1], np.where(self.joined, halfway_s, self.t_s[1:]))
+        self.end_s = np.append(np.where(self.joined, halfway_s, until_s[:-1]), until_s[-1:])
+        self.glance, self.decoded, self.present = (
+            self[name] == 1 for name in ("glance", "decoded", "present")
+        )
+        self.recorded = self.when(self.decoded)
+        self.closely_seen = spans.merge(np.column_stack([self.t_s, until_s])[self["closely"] == 1])
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """A stored signal; NaN where it is unknown."""
+        if name not in self._signals:
+            self._signals[name] = column(self._rows, name)
+        return self._signals[name]
+
+    def when(self, mask: np.ndarray) -> Spans:
+        return spans.merge(np.column_stack([self.start_s, self.end_s])[mask])
+
+    def within(self, time: Spans) -> np.ndarray:
+        return spans.contains(time, self.t_s)
+
+    @cached_property
+    def breaks(self) -> Spans:
+        """The short holes in the recording, which an event may span."""
+        holes = np.column_stack([self.recorded[:-1, 1], self.recorded[1:, 0]])
+        return holes[holes[:, 1] - holes[:, 0] <= MAX_GAP_S]
+
+    @cached_property
+    def normal(self) -> Normal:
+        """Sample by sample, from glances alone, so that it does not depend on where close looks fell."""
+        empty = spans.lasting(self.when(self.decoded & ~self.present), self._calibration.new_person_after_s)
+        # A new person, or a camera that was moved, starts afresh.
+        stint = np.searchsorted(empty[:, 1], self.t_s, side="right") * 1000 + np.nan_to_num(self["place"])
+        stints, own = np.unique(stint, return_inverse=True)
+        usable = np.flatnonzero(self.glance & self.present & self._calibration.enabled)
+        normals = [self._normal_at(usable[own[usable] == each]) for each in range(len(stints))]
+        return Normal(*np.array(normals or [Normal()])[own].T)
+
+    def _normal_at(self, samples: np.ndarray) -> Normal:
+        return calibrate(lambda name: self[name][samples])
+
+    @cached_property
+    def turn_deg(self) -> np.ndarray:
+        return self["yaw_deg"] - self.normal.yaw_deg
+
+    @cached_property
+    def down_deg(self) -> np.ndarray:
+        return self["pitch_deg"] - self.normal.pitch_deg
+
+    @cached_property
+    def sunk(self) -> np.ndarray:
+        """How far the head is below its usual place, in face sizes. It holds while the face is hidden."""
+        return (self["face_y"] - self.normal.face_y) * self["aspect"] / self.normal.face_size
+
+    @cached_property
+    def face_hidden(self) -> np.ndarray:
+        return self.present & np.isnan(self["yaw_deg"])
+
+    def across_hidden(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`values` as last seen before the face was hidden, and as first seen after."""
+        places, last = np.arange(len(values)), len(values) - 1
+        shown = ~self.face_hidden | np.append(True, ~self.joined)
+        before = np.maximum.accumulate(np.where(shown, places, 0))
+        shown = ~self.face_hidden | np.append(~self.joined, True)
+        after = np.minimum.accumulate(np.where(shown, places, last)[::-1])[::-1]
+        return values[before], values[after]

@@ -1,0 +1,96 @@
+"""The costly signals, pose and objects, behind a gate that skips them when they cannot have changed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from vidaudit.video.picture import Picture, Region
+from vidaudit.vision.detector import Box, detect_palms
+from vidaudit.vision.networks import Networks
+from vidaudit.vision.objects import find_objects, object_names
+from vidaudit.vision.pose import Body, fit_body
+from vidaudit.vision.posture import body_signals
+from vidaudit.vision.tracking import Person
+
+SLOW_CLOCK_S = 3.5  # the heads run this often, whatever the gate says
+_CHANGE = 0.22  # of the crop's contrast, in the part of it that changed most
+_HAND_IN_REACH = 2.6  # face sizes from the face
+_DOUBT = 0.2  # a score from which the heads keep looking
+_TOUCHING = 1.2  # face sizes from another's face
+
+
+@dataclass
+class BodyWatch:
+    """One person's latest slow signals, and the picture that they were read from."""
+
+    signals: dict[str, float] = field(default_factory=dict)
+    region: Region | None = None
+    thumbnail: np.ndarray | None = None
+
+    def remember(self, picture: Picture, face: Box) -> None:
+        self.region = Region(face.x, face.y + 0.8 * face.size, 3.6 * face.size, 3.6 * face.size)
+        self.thumbnail = picture.grey(self.region, 32)
+
+    def update(self, networks: Networks, picture: Picture, person: Person, others: Sequence[Person]) -> None:
+        due = not 0 <= picture.t_s - self.signals.get("objects_at_s", -math.inf) < SLOW_CLOCK_S
+        same_sight = self.signals.get("with_face") == person.face_found
+        if not due and same_sight and not self._changed(picture):
+            return
+        self.remember(picture, person.box)
+        before, self.signals = self.signals, {"with_face": float(person.face_found)}
+        body = fit_body(networks, picture, person.box)
+        faces = [other for other in others if other.face_found]
+        if body:
+            hidden_at_deg = math.nan if person.mesh else person.last_yaw_deg
+            self.signals |= body_signals(body, person.box, networks.models_dir, hidden_at_deg)
+            self.signals |= {"head_x": body.head.x / picture.width, "head_y": body.head.y / picture.height}
+            self.signals |= _reach(networks, picture, body, faces)
+        if not body and not person.face_found:
+            self.signals["objects_at_s"] = picture.t_s
+            return
+        names = object_names(networks.models_dir)
+        doubt = any(before.get(name, 1) >= _DOUBT for name in names)
+        if due or doubt or not body or self.signals["hand_to_face"] <= _HAND_IN_REACH:
+            head = person.box if person.face_found or not body else body.head
+            for name, seen in find_objects(networks, picture, head, [each.box for each in faces]).items():
+                self.signals[name] = seen.score
+                if seen.score >= _DOUBT:
+                    self.signals |= {
+                        f"{name}_x": seen.x / picture.width,
+                        f"{name}_y": seen.y / picture.height,
+                    }
+            self.signals["objects_at_s"] = picture.t_s
+        else:
+            self.signals |= {name: before[name] for name in (*names, "objects_at_s")}
+
+    def _changed(self, picture: Picture) -> bool:
+        if self.region is None or self.thumbnail is None:
+            return True
+        change = cv2.absdiff(picture.grey(self.region, 32), self.thumbnail)
+        most = cv2.resize(change, (4, 4), interpolation=cv2.INTER_AREA).max()
+        return bool(most > _CHANGE * max(self.thumbnail.std(), 12))
+
+
+def _reach(networks: Networks, picture: Picture, body: Body, others: Sequence[Person]) -> dict[str, float]:
+    """Whose face this person's hand is at, and how near, in that face's sizes."""
+    for other in others:
+        face = other.box
+        # A hand in front of someone in the row behind only seems to be at them.
+        same_row = 0.7 < face.size / body.head.size < 1.4
+        wrists = [
+            w for w in body.wrists if math.hypot(w[0] - face.x, w[1] - face.y) < 1.5 * _TOUCHING * face.size
+        ]
+        if same_row and wrists:
+            # Pose guesses at wrists that it cannot see, and a hand held to the lens is too large.
+            around = Region(face.x, face.y, 4 * face.size, 4 * face.size)
+            near = [
+                math.hypot(palm.x - face.x, palm.y - face.y) / face.size
+                for palm in detect_palms(networks, picture, around)
+                if palm.size < face.size and min(math.dist(palm.keypoints[0], w) for w in wrists) < face.size
+            ]
+            if near:
+                return {"reach_person": other.number, "reach_distance": min(near)}
+    return {}

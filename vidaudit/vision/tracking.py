@@ -1,0 +1,123 @@
+"""Following the people in a picture from frame to frame, by place alone: no face is ever recognised."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from vidaudit.video.picture import Picture, Region
+from vidaudit.vision.detector import Box, Detection, detect_faces
+from vidaudit.vision.mesh import Mesh, fit_mesh, region_of
+from vidaudit.vision.networks import Networks
+
+FRONT_ROW_SIZE = 0.6  # of the largest face; smaller ones sit behind, and are only placed
+_MAX_PEOPLE, _MAX_FRONT_ROW = 6, 3
+_MIN_MESH_SCORE = 0.5
+_SURE_DETECTION = 0.7  # enough without a mesh, which fails on profiles and covered faces
+_SAME_HEAD = 1.7  # in face sizes
+_SEARCH_SIZE = 4.0
+
+
+@dataclass
+class Person:
+    number: int
+    box: Box  # where the face is, or was last seen
+    mesh: Mesh | None = None  # in this frame
+    face_found: bool = False  # in this frame
+    last_yaw_deg: float = math.nan
+    region: Region | None = None  # where the mesh should look first
+
+
+@dataclass
+class Tracker:
+    networks: Networks
+    people: list[Person] = field(default_factory=list)
+
+    def front_row(self) -> list[Person]:
+        by_size = sorted(self.people, key=lambda person: -person.box.size)[:_MAX_FRONT_ROW]
+        return [person for person in by_size if person.box.size >= FRONT_ROW_SIZE * by_size[0].box.size]
+
+    def search(self, picture: Picture) -> None:
+        """Look over the whole picture, for the people known so far and for new ones."""
+        unclaimed = detect_faces(self.networks, picture) or self._detect_in_halves(picture)
+        claims = self._claims(unclaimed)
+        front_row = self.front_row()
+        for person in self.people:
+            face = claims.get(person.number)
+            if person in front_row:
+                self._locate(picture, person, face)
+            else:
+                person.box, person.face_found, person.mesh = face or person.box, face is not None, None
+        for face in unclaimed:
+            person = Person(max((each.number for each in self.people), default=-1) + 1, face)
+            self._locate(picture, person, face)
+            # The detector also finds faces in empty roads.
+            if person.mesh or face.score >= _SURE_DETECTION:
+                self.people.append(person)
+        self._drop_doubles()
+
+    def follow(self, picture: Picture) -> None:
+        """Find the front row again, a moment after the last frame."""
+        for person in self.front_row():
+            self._locate(picture, person, None)
+
+    def _claims(self, faces: list[Detection]) -> dict[int, Detection]:
+        """Give each person the nearest face, taking it out of `faces`."""
+        pairs = [(_apart(person.box, face), person.number, face) for person in self.people for face in faces]
+        claims: dict[int, Detection] = {}
+        for apart, number, face in sorted(pairs, key=lambda pair: pair[:2]):
+            if apart <= _SAME_HEAD and number not in claims and any(face is each for each in faces):
+                claims[number] = face
+                faces[:] = [each for each in faces if each is not face]
+        return claims
+
+    def _locate(self, picture: Picture, person: Person, face: Detection | None) -> None:
+        steady = person.region and (face is None or _apart(person.box, face) < 0.25)
+        mesh = self._fit(picture, person.region) if person.region and steady else None
+        if not mesh:
+            face = face or self._detect_near(picture, person)
+            mesh = self._fit(picture, region_of(face)) if face else None
+        person.mesh, person.region = mesh, mesh.next_region if mesh else None
+        person.face_found = bool(mesh or (face and face.score >= 0.5))
+        if mesh:
+            person.box, person.last_yaw_deg = mesh.box, mesh.pose_deg[0]
+        elif face and person.face_found:
+            person.box = Box(face.x, face.y, face.size)
+
+    def _fit(self, picture: Picture, region: Region) -> Mesh | None:
+        """The mesh, fitted again if it lies well off the middle of its crop."""
+        mesh = fit_mesh(self.networks, picture, region)
+        found = mesh.next_region
+        shift = math.hypot(found.x - region.x, found.y - region.y) + abs(found.width - region.width) / 2
+        if mesh.score >= _MIN_MESH_SCORE and shift > 0.08 * region.width:
+            mesh = fit_mesh(self.networks, picture, found)
+        return mesh if mesh.score >= _MIN_MESH_SCORE else None
+
+    def _detect_near(self, picture: Picture, person: Person) -> Detection | None:
+        side = person.box.size * _SEARCH_SIZE
+        faces = detect_faces(self.networks, picture, Region(person.box.x, person.box.y, side, side), 0.3)
+        taken = [other.box for other in self.people if other is not person and other.face_found]
+        own = [f for f in faces if _apart(person.box, f) <= min([_SAME_HEAD, *(_apart(b, f) for b in taken)])]
+        return own[0] if own else None
+
+    def _detect_in_halves(self, picture: Picture) -> list[Detection]:
+        """A small face in a wide picture is too few of the detector's pixels."""
+        side = min(picture.width, picture.height)
+        if any(person.region for person in self.people) or side == max(picture.width, picture.height):
+            return []
+        corners = [(side / 2, side / 2), (picture.width - side / 2, picture.height - side / 2)]
+        return [f for x, y in corners for f in detect_faces(self.networks, picture, Region(x, y, side, side))]
+
+    def _drop_doubles(self) -> None:
+        kept: list[Person] = []
+        for person in sorted(self.people, key=lambda p: (not p.mesh, not p.face_found, p.number)):
+            reach = 0.5 if person.face_found else _SAME_HEAD
+            if all(_apart(person.box, other.box) > reach for other in kept):
+                kept.append(person)
+        self.people = sorted(kept[:_MAX_PEOPLE], key=lambda person: person.number)
+
+
+def _apart(a: Box, b: Box) -> float:
+    """In face sizes, counting a difference in size as one of depth."""
+    across = math.hypot(a.x - b.x, a.y - b.y) / max(a.size, b.size)
+    return math.hypot(across, 2.5 * np.log(a.size / b.size))
