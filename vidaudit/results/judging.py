@@ -19,7 +19,7 @@ from vidaudit.workers import Workers
 
 CLEAR_COVERAGE = 0.8
 _TRIPS_A_TASK = 25
-_SAMPLING_NOTE = "This policy is stricter than the stored sampling supports"
+SAMPLING_NOTE = "This policy is stricter than the stored sampling supports"
 
 
 def store_judged(results: Results, record: TripRecord, signals: Signals, policy: Policy) -> TripRecord:
@@ -98,10 +98,10 @@ def _judge_stored(path: Path, trips: Sequence[str], policy: Policy) -> list[Trip
     for trip in trips:
         signals = results.signals(trip)
         record, events = _judged(results.record(trip), signals, policy)
-        notes = [note for note in record.notes if not note.startswith(_SAMPLING_NOTE)]
+        notes = [note for note in record.notes if not note.startswith(SAMPLING_NOTE)]
         if unseen_s := sum(map(spans.total, unseen_close_looks(signals, policy).values())):
             notes.append(
-                f"{_SAMPLING_NOTE}: {unseen_s:.0f} s need a closer look, and events there may be missing. "
+                f"{SAMPLING_NOTE}: {unseen_s:.0f} s need a closer look, and events there may be missing. "
                 "Scan again with this policy to fill them in."
             )
         judged.append(settle(results, record.model_copy(update={"notes": notes}), events, verdicts))
