@@ -36,6 +36,7 @@ def plant(results):
         people={"left": PLANTED, "right": PLANTED},
         **dict.fromkeys(("vehicle", "camera", "flight_number", "policy"), PLANTED),
         policy_settings=settings,
+        notes=[f"{source}: no time zone.", "Zzpilot.gpx starts late.", "The track has gaps."],
         problems=[Problem(source, f"damaged near '{PLANTED}'")],
         provenance=Provenance(version="1", models={PLANTED: digest("m")}, device="cpu", sampling="adaptive"),
     )
@@ -73,6 +74,10 @@ def test_a_planted_name_number_and_date_are_nowhere_in_what_is_shared(results, w
         assert not re.search("[0-9a-f]{16}|<img|<video", text), "a hash, an event id or a picture"
 
 
+def test_notes_that_name_nothing_are_shared(results, write, read):
+    assert "The track has gaps." in read(write(**plant(results))[0])
+
+
 def test_identify_names_the_flight_on_purpose(results, write):
     (page,) = write(identify=True, **plant(results))
     assert [trace for trace in TRACES if trace not in everything_in(page)] == ["47.12"]
@@ -99,6 +104,14 @@ def test_rates_are_by_phase_and_seat_and_no_one_is_scored(results, write, read):
     assert "Descent 20 min none · · –" in summary
     assert "Altitude, ft" in read(page, "flights")
     assert "Safety score" not in read(page) and "week" not in read(page)
+
+
+def test_a_sleeping_crew_is_not_laid_at_one_pilots_door(results, write, read):
+    add_flight(results, "a", [event("crew_asleep", 3000, "critical")], people={"left": "Pilot 1"})
+    (page,) = write(identify=True)
+    assert "Left Right Crew" in read(page, "summary")
+    assert "Cruise 1.0 h 2.0 h · · 1" in read(page, "summary")
+    assert "Pilot 1" not in read(page, "evidence")
 
 
 def test_a_flight_without_a_track_is_all_in_the_unknown_phase(results, write, read):

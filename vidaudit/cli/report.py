@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vidaudit.cli import options
-from vidaudit.errors import AuditError, InputError, UsageError
+from vidaudit.errors import AuditError, UsageError
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -54,7 +54,6 @@ def command(
     from vidaudit.results.folder import Results
     from vidaudit.results.judging import judge_again
     from vidaudit.rules.policy import load_policy
-    from vidaudit.scoring.labels import read_labels
     from vidaudit.workers import Workers
 
     if lookup and not out:
@@ -65,10 +64,7 @@ def command(
     results = Results(results_dir)
     selection = Selection(driver, first.date() if first else None, last.date() if last else None)
     rules = load_policy(policy) if policy else None
-    try:
-        truth = read_labels(labels) if labels else None
-    except InputError as error:
-        raise UsageError(f"{labels}: {error}") from error
+    truth = options.truth(labels)
     check_output(out)
 
     with Workers(jobs) as workers:
@@ -76,7 +72,13 @@ def command(
             stored = results.records()
             if not stored:
                 raise AuditError(f"{results_dir}: holds no trips; run `vidaudit scan` first")
-            records = judge_again(results, selection.apply(stored), rules, workers)
+            chosen = selection.apply(stored)
+            if rules and all(record.is_flight != rules.cockpit for record in chosen):
+                base = "fleet" if rules.cockpit else "cockpit"
+                raise UsageError(
+                    f'--policy {policy}: these trips need {base}, or a file with extends = "{base}"'
+                )
+            records = judge_again(results, chosen, rules, workers)
             results.write_summary()
         problems = [problem for record in records for problem in record.problems]
         written = write_report(

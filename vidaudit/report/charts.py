@@ -81,6 +81,8 @@ def signal_plot(
     """A rule's signal around one event, against its threshold. Times are on the curve's clock."""
     width, height = 300, 126
     shown = (curve.t_s >= start_s - before_s) & (curve.t_s <= end_s + after_s)
+    if shown.sum() < 2:  # a count over the trip moves too seldom for a window to show it
+        shown[:] = True
     t_s, values = curve.t_s[shown], curve.values[shown].astype(float)
     known = np.append(values[np.isfinite(values)], [0, curve.threshold])
     low, high = float(known.min()), float(known.max())

@@ -3,6 +3,7 @@
 Only listed fields are copied, so one added to a record or an event later stays private until it is listed.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -11,17 +12,19 @@ from pathlib import PurePosixPath
 from vidaudit.errors import Problem
 from vidaudit.report.pseudonyms import Pseudonyms
 from vidaudit.report.tally import Trip
+from vidaudit.report.words import folded
 from vidaudit.results.records import TripRecord
 from vidaudit.rules.policy import SHIPPED, load_policy
 
 _RECORD_FIELDS = (
     *("duration_s", "is_flight", "seats", "rests", "phases"),
-    *("observed", "not_assessed", "coverage", "outcome", "notes"),
+    *("observed", "not_assessed", "coverage", "outcome"),
 )
 _EVENT_FIELDS = {
-    *("rank", "seat", "behaviour", "judged_behaviour", "status", "verdict", "origin", "phase"),
+    *("rank", "seat", "whose", "behaviour", "judged_behaviour", "status", "verdict", "origin", "phase"),
     *("trip_start_s", "duration_s", "confidence", "severity", "reason"),
 }
+_FILE_OR_DATE = re.compile(r"\S\.[A-Za-z]|\d{4}(?!\d* s\b)|\d[-/:]\d")
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def anonymous(flights: list[Trip], pseudonyms: Pseudonyms) -> list[Trip]:
             fingerprint="",
             scanned_on=date.min,
             files=[],
+            notes=[note for note in stored.notes if not _may_identify(note, stored)],
             provenance=stored.provenance.model_copy(update={"models": {}}),
             policy=stored.policy if stored.policy in SHIPPED else "custom",
             policy_settings=_without_free_text(stored.policy_settings, own_words),
@@ -78,6 +82,11 @@ def _flight_files(records: list[TripRecord]) -> Callable[[str], bool]:
         return next((near_flights[place] for place in _outwards(source) if place in near_flights), False)
 
     return of_flights
+
+
+def _may_identify(note: str, record: TripRecord) -> bool:
+    names = [*record.people.values(), record.vehicle, record.camera, record.flight_number]
+    return bool(_FILE_OR_DATE.search(note)) or any(folded(name) in folded(note) for name in names if name)
 
 
 def _outwards(source: str) -> list[PurePosixPath]:

@@ -10,10 +10,10 @@ from markupsafe import Markup
 from vidaudit import spans
 from vidaudit.behaviours import describe
 from vidaudit.report import charts
-from vidaudit.report.tally import PARTS, Row, Trip, in_usual_order
+from vidaudit.report.tally import CREW, PARTS, Row, Trip, in_usual_order
+from vidaudit.rules.phases import METRES_PER_FOOT
+from vidaudit.rules.vehicle import KMH_PER_MS
 
-_KMH_A_MS = 3.6
-_FEET_A_METRE = 3.28084
 _TRACK_GAP_S = 120  # a longer silence is drawn as a gap
 _LABEL_LETTERS = 25
 
@@ -29,9 +29,9 @@ def draw(trip: Trip, track: pl.DataFrame, with_route: bool) -> Drawings:
     events = [event for event in trip.events if event["status"] != "dismissed"]
     route = _route(track, events) if with_route else None
     if record.is_flight:
-        trace = _trace(track, "altitude_m", _FEET_A_METRE, "Altitude, ft", 96)
+        trace = _trace(track, "altitude_m", 1 / METRES_PER_FOOT, "Altitude, ft", 96)
     else:
-        trace = _trace(track, "speed_ms", _KMH_A_MS, "Speed, km/h", 34)
+        trace = _trace(track, "speed_ms", KMH_PER_MS, "Speed, km/h", 34)
     seen = {
         _label(f"{part} seen", seat): spans.merge(record.observed.get(seat, {}).get(part, []))
         for seat in (record.seats if trip.tally.filmed_s else [])
@@ -57,7 +57,7 @@ def _colour(event: Row) -> str:
 
 
 def _label(text: str, seat: str) -> str:
-    label = (text if seat == "driver" else f"{seat}: {text}").capitalize()
+    label = (text if seat in ("driver", CREW) else f"{seat}: {text}").capitalize()
     return label if len(label) <= _LABEL_LETTERS else f"{label[: _LABEL_LETTERS - 1]}…"
 
 
@@ -65,7 +65,7 @@ def _lanes(events: list[Row]) -> list[charts.Lane]:
     marks = defaultdict(list)
     for event in events:
         start_s = event["trip_start_s"]
-        marks[event["seat"], event["behaviour"]].append(
+        marks[event["whose"], event["behaviour"]].append(
             (start_s, start_s + event["duration_s"], _colour(event))
         )
     order = in_usual_order(name for _, name in marks)

@@ -9,7 +9,8 @@ from pathlib import PurePosixPath
 from markupsafe import Markup
 
 from vidaudit.report import charts, safety, words
-from vidaudit.report.tally import MIN_COVERAGE, PARTS, Row, Tally, Trip
+from vidaudit.report.tally import PARTS, Row, Tally, Trip
+from vidaudit.results.judging import CLEAR_COVERAGE
 from vidaudit.results.records import TripRecord
 
 TREND_WEEKS = 26
@@ -142,7 +143,7 @@ def _camera_fault(where: str, trips: list[Trip]) -> Fault:
         what = f"Lens covered or dark for {words.span(blocked_s)} {on}. Clear it."
     elif not tally.in_view_s:
         what = f"No driver seen in {words.span(tally.recorded_s)} {on}. Check that it faces the seat."
-    elif max(eyes, hands) < MIN_COVERAGE:
+    elif max(eyes, hands) < CLEAR_COVERAGE:
         what = f"Driver in view for {words.percent(tally.share(tally.in_view_s))} {on}. Check aim and light."
     elif eyes < hands:
         what = f"Eyes seen for {words.percent(eyes)} {on}. Check for glare, dark or sunglasses."

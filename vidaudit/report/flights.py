@@ -1,6 +1,6 @@
 """What a review of flights answers first: how often, in which phase and in which seat."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import get_args
 
@@ -27,20 +27,17 @@ def by_phase(flights: list[Trip]) -> list[PhaseLine]:
     lines = {phase: PhaseLine(phase) for phase in get_args(Phase)}
     for flight in flights:
         record = flight.record
-        times = defaultdict(list)
-        for start_s, end_s, phase in record.phases:
-            times[phase].append((start_s, end_s))
-        whole = spans.merge([(0, record.duration_s)])
-        known = spans.union(*(pairs for phase, pairs in times.items() if phase != "unknown"))
-        for phase, pairs in (times | {"unknown": spans.subtract(whole, known)}).items():
-            during = spans.merge(pairs)
-            lines[phase].recorded_s += spans.total(during)
-            lines[phase].in_view_s += sum(
-                spans.total(spans.intersect(during, in_view(record, seat))) for seat in record.seats
-            )
+        views = [in_view(record, seat) for seat in record.seats]
+        left = spans.merge([(0, record.duration_s)])
+        for name, line in lines.items():
+            during = spans.merge([span[:2] for span in record.phases if span[2] == name])
+            during = left if name == "unknown" else during  # which comes last
+            left = spans.subtract(left, during)
+            line.recorded_s += spans.total(during)
+            line.in_view_s += sum(spans.total(spans.intersect(during, view)) for view in views)
         for event in flight.events:
             if event["status"] == "finding":
                 line = lines[event["phase"] or "unknown"]
-                line.by_seat[event["seat"]] += 1
+                line.by_seat[event["whose"]] += 1
                 line.by_behaviour[event["behaviour"]] += 1
     return [line for line in lines.values() if line.recorded_s >= 1 or line.by_seat]

@@ -35,7 +35,7 @@ def _details(view: View, trip: Trip, event: Row) -> Row:
     record, verdict = trip.record, view.verdict(event)
     start_local = trip.local_time(event)
     return {
-        "person": record.people.get(event["seat"]),
+        "person": record.people.get(event["whose"]),
         "vehicle": record.vehicle,
         "flight_number": record.flight_number,
         "start_local": start_local and f"{start_local:%Y-%m-%d %H:%M:%S}",

@@ -11,12 +11,16 @@ import polars as pl
 from vidaudit import spans
 from vidaudit.behaviours import BEHAVIOURS, SEVERITIES, Group, describe
 from vidaudit.report import words
+from vidaudit.results.judging import CLEAR_COVERAGE
 from vidaudit.results.records import TripRecord
 
 Row = dict[str, Any]  # one event, with the columns of events.parquet
 
-PARTS = ("eyes", "hands")  # the keys of a record's `observed` that are no behaviours
-MIN_COVERAGE = 0.8  # of each, as for a clear trip
+PARTS = ("eyes", "hands")
+CREW = "crew"
+_NO_BEHAVIOURS = (*PARTS, "wrist")  # among the keys of a record's `observed`
+# These are filed under one seat, but are not that pilot's alone.
+_OF_THE_CREW = ("crew_asleep", "deck_unattended")
 
 
 @dataclass(frozen=True)
@@ -56,11 +60,11 @@ class Tally:
         tally.filmed_s = tally.seat_s if any(file.kind == "video" for file in record.files) else 0.0
         for seat, observed in record.observed.items():
             tally.in_view_s += spans.total(in_view(record, seat))
-            by_group = defaultdict(list)
+            by_group: dict[Group, list[tuple[float, float]]] = defaultdict(list)
             for name, pairs in observed.items():
                 tally.observed_s[name] += sum(end_s - start_s for start_s, end_s in pairs)
                 # A covered lens can always be seen, which says nothing of the person behind it.
-                if name not in (*PARTS, "camera_blocked"):
+                if name not in (*_NO_BEHAVIOURS, "camera_blocked"):
                     by_group[describe(name).group] += pairs
             for group, pairs in by_group.items():
                 tally.group_s[group] += spans.total(spans.merge(pairs))
@@ -94,7 +98,7 @@ class Tally:
     def lost_s(self) -> float:
         """Time in which the eyes or the hands were hidden, where that is too much."""
         seen_s = min(self.observed_s.get(part, 0.0) for part in PARTS)
-        return self.seat_s - seen_s if self.share(seen_s) < MIN_COVERAGE else 0.0
+        return self.seat_s - seen_s if self.share(seen_s) < CLEAR_COVERAGE else 0.0
 
     def share(self, seconds: float) -> float:
         return min(seconds / self.seat_s, 1.0) if self.seat_s else 0.0
@@ -148,9 +152,10 @@ class Trip:
     def details(self, event: Row) -> list[str]:
         """Whose event it is, and where."""
         record = self.record
-        person = record.people.get(event["seat"])
+        person = record.people.get(event["whose"])
         if record.is_flight:
-            parts = [record.flight_number or record.trip, person, f"{event['seat']} seat", event["phase"]]
+            seat = CREW if event["whose"] == CREW else f"{event['seat']} seat"
+            parts = [record.flight_number or record.trip, person, seat, event["phase"]]
         else:
             parts = [person, record.vehicle] if person or record.vehicle else [record.trip]
         return [part for part in parts if part]
@@ -158,16 +163,26 @@ class Trip:
     def basis(self, event: Row) -> str:
         """Where the threshold of the event's rule comes from."""
         rule = event["judged_behaviour"] if event["origin"] == "video" else event["origin"]
-        return self.record.policy_settings.get(rule, {}).get("basis") or ""
+        return rule_tables(self.record).get(rule, {}).get("basis", "")
 
 
 def gather(records: list[TripRecord], events: pl.DataFrame) -> list[Trip]:
-    """Each record with its events, which keep their order and gain `rank` and `duration_s`."""
+    """Each record with its events, which keep their order and gain `rank`, `duration_s` and `whose`."""
     by_trip = defaultdict(list)
-    timed = events.with_columns(duration_s=pl.col("end_s") - pl.col("start_s"))
+    timed = events.with_columns(
+        duration_s=pl.col("end_s") - pl.col("start_s"),
+        whose=pl.when(pl.col("behaviour").is_in(_OF_THE_CREW)).then(pl.lit(CREW)).otherwise("seat"),
+    )
     for event in timed.with_row_index("rank", offset=1).iter_rows(named=True):
         by_trip[event["trip"]].append(event)
     return [Trip(r, by_trip[r.trip], Tally.of(r, by_trip[r.trip]), r) for r in records]
+
+
+def rule_tables(record: TripRecord) -> dict[str, dict[str, Any]]:
+    """The settings of each rule that judged a trip, taught ones included."""
+    tables = {name: table for name, table in record.policy_settings.items() if isinstance(table, dict)}
+    taught = tables.pop("taught", {})
+    return tables | taught
 
 
 def in_view(record: TripRecord, seat: str) -> spans.Spans:
@@ -180,4 +195,6 @@ def per_hour(number: float, seconds: float) -> float | None:
 
 def in_usual_order(behaviours: Iterable[str]) -> list[str]:
     places = {name: place for place, name in enumerate(BEHAVIOURS)}
-    return sorted(set(behaviours) - set(PARTS), key=lambda name: (places.get(name, len(places)), name))
+    return sorted(
+        set(behaviours) - set(_NO_BEHAVIOURS), key=lambda name: (places.get(name, len(places)), name)
+    )

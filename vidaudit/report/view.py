@@ -7,17 +7,17 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
-from typing import Any
 
 import polars as pl
 
-from vidaudit.behaviours import BEHAVIOURS
 from vidaudit.report import accuracy, fleet, flights, limits, safety, words
 from vidaudit.report.cards import Card
 from vidaudit.report.deidentify import Files
 from vidaudit.report.drawings import Drawings, draw
-from vidaudit.report.tally import PARTS, Row, Tally, Trip, in_usual_order
+from vidaudit.report.policies import PolicyUsed, policy_used
+from vidaudit.report.tally import CREW, Row, Tally, Trip, in_usual_order
 from vidaudit.results.folder import Results
+from vidaudit.results.judging import SAMPLING_NOTE
 from vidaudit.results.records import Provenance
 from vidaudit.results.verdicts import Verdict, Verdicts
 from vidaudit.scoring.estimates import Scores
@@ -29,20 +29,6 @@ class Coverage:
     observed_s: float
     share: float
     not_assessed: Counter[str]  # trips, by the reason
-
-
-@dataclass(frozen=True)
-class Rule:
-    name: str
-    settings: str
-    basis: str
-
-
-@dataclass(frozen=True)
-class PolicyUsed:
-    name: str
-    sha256: str
-    rules: list[Rule]
 
 
 @dataclass
@@ -121,7 +107,8 @@ class View:
 
     @cached_property
     def _verdicts(self) -> dict[str, Verdict]:
-        log, found = Verdicts(self.results), {}
+        log = Verdicts(self.results)
+        found: dict[str, Verdict] = {}
         reviewed = self.events.drop_nulls("verdict").partition_by("trip", as_dict=True)
         for trip in self.trips:
             if (trip.stored.trip,) in reviewed:
@@ -151,7 +138,7 @@ class View:
     @cached_property
     def seats(self) -> list[str]:
         found = {seat for line in self.phases for seat in line.by_seat}
-        return sorted(found.union(*(trip.record.seats for trip in self.trips)))
+        return sorted(found.union(*(trip.record.seats for trip in self.trips)), key=lambda s: (s == CREW, s))
 
     def drawn_trips(self, most: limits.Limits) -> dict[str, Trip]:
         """The trips that get a timeline, by name. Every driver's worst comes before anyone's second worst."""
@@ -192,21 +179,13 @@ class View:
         for name in in_usual_order([*self.total.observed_s, *(name for name, _ in reasons)]):
             observed_s = self.total.observed_s.get(name, 0.0)
             why = Counter({reason: number for (of, reason), number in reasons.items() if of == name})
-            seconds = self.total.recorded_s if name in self._judged_once else self.total.seat_s
-            lines.append(Coverage(name, observed_s, min(observed_s / (seconds or 1), 1.0), why))
+            lines.append(Coverage(name, observed_s, self.total.share(observed_s), why))
         return lines
 
     @cached_property
-    def _judged_once(self) -> set[str]:
-        """Behaviours of a whole crew, whose time is kept under one seat only."""
-        seats = Counter(
-            (t.record.trip, name) for t in self.trips for o in t.record.observed.values() for name in o
-        )
-        return (
-            {name for _, name in seats}
-            - {name for (_, name), number in seats.items() if number > 1}
-            - set(PARTS)
-        )
+    def undersampled(self) -> int:
+        """How many trips were judged under a policy that needs closer looks than their scan took."""
+        return sum(any(note.startswith(SAMPLING_NOTE) for note in trip.stored.notes) for trip in self.trips)
 
     @cached_property
     def scores(self) -> Scores | None:
@@ -219,8 +198,8 @@ class View:
 
     @cached_property
     def policies(self) -> list[PolicyUsed]:
-        records = {trip.stored.policy_sha256: trip.record for trip in self.trips}.values()
-        return [PolicyUsed(r.policy, r.policy_sha256, _rules(r.policy_settings)) for r in records]
+        records = {trip.stored.policy_sha256: trip.record for trip in self.trips}
+        return [policy_used(record) for record in records.values()]
 
     @cached_property
     def runs(self) -> list[Provenance]:
@@ -234,23 +213,3 @@ class View:
     @cached_property
     def inputs(self) -> list[tuple[str, str]]:
         return sorted({(file.source, file.sha256) for trip in self.trips for file in trip.record.files})
-
-
-def _rules(settings: dict[str, Any]) -> list[Rule]:
-    rules = []
-    for name, table in settings.items():
-        if isinstance(table, dict) and table.get("enabled", True):
-            values = {
-                k: v for k, v in table.items() if k not in ("basis", "enabled") and v not in (None, [], {})
-            }
-            listed = ", ".join(f"{key}\u00a0{_setting(value)}" for key, value in values.items())
-            rules.append(Rule(name, listed, table.get("basis") or ""))
-    return sorted(rules, key=lambda rule: rule.name not in BEHAVIOURS)
-
-
-def _setting(value: object) -> str:
-    if isinstance(value, dict):
-        return f"({', '.join(f'{key} {_setting(each)}' for key, each in value.items())})"
-    if isinstance(value, list):
-        return " / ".join(map(_setting, value))
-    return f"{value:g}" if isinstance(value, float) else str(value).lower()

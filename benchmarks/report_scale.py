@@ -1,0 +1,144 @@
+"""Time `vidaudit report` on a synthetic results folder: 1,000 half-hour trips with 20,000 events.
+
+python benchmarks/report_scale.py [--trips N] [--footage VIDEO] [--keep FOLDER]
+
+Without --footage the trips' files do not exist, so no still or clip is made. With it, that video, which must
+last a minute, stands for every one-minute file.
+"""
+
+import argparse
+import contextlib
+import hashlib
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import psutil
+
+from vidaudit import __version__
+from vidaudit.results.folder import Results
+from vidaudit.results.judging import store_judged
+from vidaudit.results.records import Provenance, StoredFile, TripRecord
+from vidaudit.rules.policy import load_policy
+from vidaudit.signals import Signals
+
+TRIP_S, FILE_S, EVENTS_A_TRIP, TRIPS_A_DRIVER = 1800, 60, 20, 12
+ATTENTIVE = {
+    **dict.fromkeys(("decoded", "present", "people"), 1.0),
+    **dict.fromkeys(("yaw_deg", "pitch_deg", "roll_deg", "gaze_x", "eyes_hidden"), 0.0),
+    **dict.fromkeys(("phone_call", "phone_use", "eating_drinking", "smoking", "mouth_ratio"), 0.05),
+    **{"face_x": 0.5, "face_y": 0.4, "face_size": 0.2, "face_px": 200.0, "aspect": 9 / 16},
+    **{"face_contrast": 30.0, "face_brightness": 110.0, "detail": 60.0, "eye_ratio": 0.28, "eyes_shut": -5.0},
+}
+ACTS = [
+    {"eye_ratio": 0.06, "eyes_shut": 6.0},
+    {"mouth_ratio": 0.9},
+    {"yaw_deg": 45.0},
+    {"phone_call": 0.9},
+    {"eating_drinking": 0.8},
+    {"smoking": 0.8},
+]
+
+
+def signals(rng: np.random.Generator) -> Signals:
+    """A glance a second, ten samples a second around each act, and a GPS fix a second."""
+    starts_s = (np.arange(EVENTS_A_TRIP) + 0.3) * (TRIP_S // EVENTS_A_TRIP) // 1
+    close = (starts_s[:, None] * 10 + np.arange(-20, 100)).ravel()
+    tenths = np.union1d(np.arange(0, TRIP_S * 10, 10), close)
+    t_s = tenths / 10
+    columns = {name: np.full(len(t_s), value) for name, value in ATTENTIVE.items()}
+    for start_s in starts_s:
+        acting = (t_s >= start_s) & (t_s < start_s + rng.uniform(3.3, 6.2))
+        for name, value in ACTS[rng.integers(len(ACTS))].items():
+            columns[name][acting] = value
+    for name, spread in {"eye_ratio": 0.01, "yaw_deg": 2, "pitch_deg": 2, "mouth_ratio": 0.01}.items():
+        columns[name] += rng.normal(0, spread, len(t_s))
+    timing = {"t_s": t_s, "until_s": np.append(t_s[1:], TRIP_S)}
+    sampling = {"glance": (tenths % 10 == 0) * 1.0, "closely": np.isin(tenths, close) * 1.0}
+    video = pl.DataFrame(timing | sampling | columns).with_columns(seat=pl.lit("driver"))
+
+    fix_s = np.arange(float(TRIP_S))
+    speed_ms = 16 + 9 * np.sin(fix_s / rng.uniform(60, 200))
+    heading = rng.normal(0, 0.05, TRIP_S).cumsum()
+    north, east = ((speed_ms * along(heading)).cumsum() / 111_000 for along in (np.cos, np.sin))
+    track = pl.DataFrame({"t_s": fix_s, "lat_deg": north, "lon_deg": east, "speed_ms": speed_ms})
+    return Signals(video=video, track=track)
+
+
+def build(folder: Path, trips: int, footage: Path) -> int:
+    results, rng, policy = Results.create(folder), np.random.default_rng(0), load_policy("fleet")
+    for number in range(trips):
+        driver, name = number // TRIPS_A_DRIVER, f"trip-{number:04}"
+        files = [
+            StoredFile(
+                source=f"truck-{driver}/{name}-{start_s:04}.mp4",
+                path=str(footage.absolute()),
+                sha256=hashlib.sha256(f"{name} {start_s}".encode()).hexdigest(),
+                kind="video",
+                trip_start_s=start_s,
+                duration_s=FILE_S,
+            )
+            for start_s in range(0, TRIP_S, FILE_S)
+        ]
+        record = TripRecord(
+            trip=name,
+            fingerprint=name,
+            scanned_on=date(2026, 3, 2),
+            files=files,
+            duration_s=TRIP_S,
+            start_local=datetime(2026, 1, 5, 7) + timedelta(days=number % 56),
+            people={"driver": f"Driver {driver}"},
+            vehicle=f"Truck {driver}",
+            provenance=Provenance(version=__version__, models={}, device="cpu", sampling="adaptive"),
+        )
+        store_judged(results, record, signals(rng), policy)
+    results.write_summary()
+    return results.events(record.trip for record in results.records()).height
+
+
+def run(*arguments: object) -> str:
+    """Wall time, CPU time, and the peak memory of the command alone and with its workers."""
+    command = [sys.executable, "-c", "from vidaudit.cli import main; main()", "report", *map(str, arguments)]
+    started, own_peak, peak, cpu_s = time.perf_counter(), 0, 0, {}
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            family = [process, *process.children(recursive=True)]
+            sizes = [each.memory_info().rss for each in family]
+            own_peak, peak = max(own_peak, sizes[0]), max(peak, sum(sizes))
+            cpu_s |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
+        time.sleep(0.1)
+    if process.returncode:
+        raise SystemExit(process.returncode)
+    timing = f"{time.perf_counter() - started:5.1f} s, {sum(cpu_s.values()):5.1f} s of CPU"
+    return f"{timing}, {own_peak / 1e6:4.0f} MB, {peak / 1e6:4.0f} MB with workers"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--trips", type=int, default=1000)
+    parser.add_argument("--footage", type=Path, default=Path("absent.mp4"))
+    parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        results, policy = folder / "scale.audit", folder / "strict.toml"
+        print(f"{options.trips:,} trips, {build(results, options.trips, options.footage):,} events")
+        policy.write_text("[eyes_closed]\nmin_duration_s = 2.5\n", encoding="utf-8")
+        # The PDF goes before the HTML, so that it pays for any stills and clips.
+        for title, name, extra in (
+            ("Judge again, to CSV", "events.csv", ["--policy", policy]),
+            ("PDF and HTML", "both.pdf", []),
+            ("HTML alone", "alone.html", []),
+        ):
+            figures = run(results, "--out", folder / name, *extra)
+            print(f"{title:20} {figures}; file of {(folder / name).stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    main()
