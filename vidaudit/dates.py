@@ -20,6 +20,7 @@ _MOMENT = (
     r"\s*(?:(?<noon>[ap])\.?m\.?)?\s*(?<zone>(?:z|utc|gmt)?\s*(?:[-+]\d\d?(?::?\d\d)?)?)$"
 )
 _MAX_DAYS = 100_000
+_SERIAL_OF_1970, _SERIALS = 25_569, (36_526, 73_050)  # a spreadsheet counts days; these are this century's
 
 
 def reading(moment: datetime) -> float:
@@ -57,7 +58,7 @@ def to_durations(cells: pl.Series) -> pl.Series:
 
 
 def to_moments(cells: pl.Series, order: DateOrder | None = None, remedy: str = "") -> pl.DataFrame:
-    """`day_s` (the reading at that midnight), `time_s` (since then) and `offset_s`, each null if not given."""
+    """`day_s` (the reading at that midnight), `time_s` (since then) and `offset_s`; null if not given."""
     cells = cells.str.strip_chars().rename("text")
     for pattern, offset_s in (("%Y-%m-%dT%H:%M:%S%.fZ", 0), ("%Y-%m-%dT%H:%M:%S%.f", None)):
         # Ten times as fast as the general way, for the spelling that long logs use.
@@ -69,6 +70,12 @@ def to_moments(cells: pl.Series, order: DateOrder | None = None, remedy: str = "
                 day_s = us // (DAY_S * 10**6) * DAY_S
                 frame = pl.DataFrame({"day_s": day_s, "time_s": (us - day_s * 10**6) / 1e6})
                 return frame.with_columns(offset_s=offset_s).cast(pl.Float64)
+    serial = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
+    if serial.null_count() == cells.null_count() < len(cells) and serial.is_between(*_SERIALS).all():
+        seconds = ((serial - _SERIAL_OF_1970) * DAY_S).round(3)
+        since_s = None if (serial % 1 == 0).all() else seconds % DAY_S
+        frame = pl.DataFrame({"day_s": seconds // DAY_S * DAY_S, "time_s": since_s})
+        return frame.with_columns(offset_s=None).cast(pl.Float64)
     parts = cells.str.extract_groups(_MOMENT).struct.unnest()
     days = parts["day"].fill_null(cells)
 

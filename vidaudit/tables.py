@@ -4,10 +4,12 @@ import csv
 import gzip
 import io
 import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, NoReturn, cast
 
@@ -43,7 +45,7 @@ class Header:
     def cells(self, column: int) -> list[str]:
         return [row[column] for row in self.rows if row[column]]
 
-    @property
+    @cached_property
     def decimal_mark(self) -> str | None:
         """Comma or point, where the first rows show it. A cell such as 1,234 shows nothing."""
         numbers = [cell for row in self.rows for cell in row if is_number(cell)]
@@ -54,7 +56,12 @@ class Header:
 
 def squash(name: str) -> str:
     """A name without case, spaces or punctuation, for comparing."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+def tidy_name(name: str) -> str:
+    """One spelling for names that look the same, so that one person is not counted as two."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def is_number(cell: str) -> bool:
@@ -93,6 +100,8 @@ def read_table(
     comment = first.str.starts_with("#").fill_null(False) & (filled < len(required))
     repeated = pl.all_horizontal(pl.col(name).eq_missing(header.names[i]) for name, i in columns.items())
     table = table.filter(filled > 0, ~comment, ~repeated)
+    if table.is_empty():
+        raise InputError("the table has no rows below its header")
     refuse(table, pl.col("overflow"), "has more cells than the header; quote those that hold the separator")
     for name in columns:
         refuse(table, pl.col(name).str.contains("\ufffd"), "is not UTF-8 text; save the file as UTF-8")
@@ -189,8 +198,10 @@ def to_numbers(cells: pl.Series, header: Header) -> tuple[pl.Series, pl.Series]:
         cells = cells.cast(pl.String)
     numbers = cells.cast(pl.Float64, strict=False)
     unread = pl.repeat(False, len(cells), eager=True)
-    if cells.dtype == pl.String and (numbers.null_count() > cells.null_count() or header.separator != ","):
+    if cells.dtype == pl.String:
         mark = header.decimal_mark
+        if mark is None:
+            _refuse_grouping_points(cells)
         if numbers.null_count() > cells.null_count() or mark == ",":
             cells = cells.str.strip_chars(" \t\r\u00a0\"'")
             numbers = _respell(cells, mark, header.separator).cast(pl.Float64, strict=False)
@@ -203,19 +214,32 @@ def to_numbers(cells: pl.Series, header: Header) -> tuple[pl.Series, pl.Series]:
 def _respell(cells: pl.Series, mark: str | None, separator: str) -> pl.Series:
     """Numbers with a decimal point and no grouping."""
     if cells.str.contains(r"[ '’\u00a0\u202f−]").any():
-        cells = cells.str.replace_all(r"(\d)[ '’\u00a0\u202f](\d{3})", "$1$2").str.replace("−", "-")
+        cells = cells.str.replace_all(r"\b[ '’\u00a0\u202f](\d{3})\b", "$1").str.replace("−", "-")
     if mark is None:
         commas = cells.filter(cells.str.contains(",", literal=True))
         mark = "." if commas.str.contains(r",.*\.").any() else ","
         if mark == "," and separator != ";" and len(commas) and commas.str.contains(_grouped(",")).all():
-            raise InputError(
-                f"'{commas[0]}' may hold a decimal comma or a thousands separator; write a decimal point"
-            )
+            _ambiguous(commas[0])
     group = "," if mark == "." else "."
     if cells.str.contains(group, literal=True).any():
         grouped = cells.str.contains(_grouped(f"[{group}]", f"([{mark}]\\d*)?"))
         cells = cells.str.replace_all(group, "", literal=True).zip_with(grouped, cells)
     return cells.str.replace(",", ".", literal=True)
+
+
+def _refuse_grouping_points(cells: pl.Series) -> None:
+    """550 beside 1.100: whoever writes a whole number bare would not pad a fraction with zeros."""
+    pointed = cells.filter(cells.str.contains(".", literal=True))
+    padded = pointed.filter(pointed.str.ends_with("0"))
+    if len(padded) and pointed.str.contains(_grouped("[.]")).all() and cells.str.contains(r"^\d{3}$").any():
+        _ambiguous(padded[0])
+
+
+def _ambiguous(cell: str) -> NoReturn:
+    raise InputError(
+        f"'{cell}' may hold decimals or a thousands separator; "
+        "write numbers without grouping, and with a decimal point"
+    )
 
 
 def _grouped(mark: str, decimals: str = "") -> str:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import asdict
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,9 +69,9 @@ def _describe(trip: "Trip") -> list[str]:
     facts = [
         "flight" if trip.is_flight else None,
         trip.flight_number,
-        f"{int(trip.duration_s // 3600)}:{int(trip.duration_s % 3600 // 60):02}:{int(trip.duration_s % 60):02}",
-        trip.start_local and f"from {trip.start_local:%Y-%m-%d %H:%M:%S} local",
-        trip.start_utc and f"{trip.start_utc:%Y-%m-%d %H:%M:%S} UTC",
+        str(timedelta(seconds=round(trip.duration_s))),
+        f"from {trip.start_local:%Y-%m-%d %H:%M:%S} local" if trip.start_local else None,
+        f"{trip.start_utc:%Y-%m-%d %H:%M:%S} UTC" if trip.start_utc else None,
         trip.vehicle and f"vehicle {trip.vehicle}",
         *(f"{seat}: {person}" for seat, person in trip.people.items()),
     ]
@@ -84,15 +85,13 @@ def _describe(trip: "Trip") -> list[str]:
             else "may be the cabin"
         )
         lines.append(f"  video ({role}): {_some(camera.segments[0].source, len(camera.segments))}")
-    own = [log for log in trip.logs if log.log.clip_start or (not log.choices and log.format != "NMEA")]
+    own = [log for log in trip.logs if log.format in ("BlackVue", "embedded GPS")]  # one for each clip
     if own:
-        lines.append(
-            f"  vehicle log ({own[0].format}): {_some(own[0].sources[0], sum(len(log.sources) for log in own))}"
-        )
+        files = _some(own[0].sources[0], sum(len(log.sources) for log in own))
+        lines.append(f"  vehicle log ({own[0].format}): {files}")
     for log in (log for log in trip.logs if log not in own):
-        lines.append(
-            f"  {log.log.kind} log ({log.format}) at {log.trip_start_s:.1f} s: {', '.join(log.sources)}"
-        )
+        files = ", ".join(log.sources)
+        lines.append(f"  {log.log.kind} log ({log.format}) from {log.trip_start_s:.1f} s: {files}")
         lines += [f"    {role}: {words}" for role, words in log.choices.items()]
     return [*lines, *(f"  note: {note}" for note in trip.notes), ""]
 

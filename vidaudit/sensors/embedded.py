@@ -18,7 +18,10 @@ from vidaudit.errors import InputError
 from vidaudit.sensors import series, units
 from vidaudit.sensors.log import Part, Stream
 
-_TAGS = "GPSDateTime GPSLatitude GPSLongitude GPSSpeed GPSSpeedRef GPSAltitude GPSMeasureMode SampleTime SampleDuration"
+_TAGS = (
+    "GPSDateTime GPSLatitude GPSLongitude GPSSpeed GPSSpeedRef GPSAltitude GPSMeasureMode "
+    "SampleTime SampleDuration"
+)
 _MOTION: dict[Stream, str] = {"accel": "Accelerometer", "gyro": "Gyroscope"}
 _SPEED_REFS = {"K": "km/h", "M": "mph", "N": "kt"}
 _GOPRO_SIGN = "GPSMeasureMode"  # 0 without a fix
@@ -28,29 +31,12 @@ _ZONE_STEP_S = 900
 Packet = dict[str, list[Any]]  # each tag's values: a GoPro has 18 fixes in one
 
 
-def available() -> bool:
-    return shutil.which("exiftool") is not None
-
-
 def extract(paths: Sequence[Path], motion: bool = False) -> dict[Path, list[Packet]]:
-    """The timed records of each file that has some, from one run of exiftool."""
-    program = shutil.which("exiftool")
-    if program is None:
-        raise InputError("exiftool, which reads the GPS inside videos, is not installed")
-    # Names go a line each, so one with a line break in it would pass for more options.
-    names = [name for path in paths if len((name := os.fsencode(path.absolute())).splitlines()) == 1]
+    """The timed records of each file that has some."""
     tags = [f"-{tag}" for tag in [*_TAGS.split(), *(_MOTION.values() if motion else ())]]
-    options = ["-config", "", "-ee3", "-n", "-b", "-j", "-G3:4", "-api", "LargeFileSupport=1"]
-    try:
-        done = subprocess.run(
-            [program, *options, "-charset", "filename=utf8", *tags, "-@", "-"],
-            input=b"\n".join(names),
-            capture_output=True,
-            timeout=_TIMEOUT_S * len(paths),
-        )
-        files = json.loads(done.stdout.decode("utf-8", "replace") or "[]") if names else []
-    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        raise InputError(f"exiftool could not read the GPS in it ({type(error).__name__})") from error
+    # Only the deepest search finds the GPS in MPEG-TS, but in an MP4 it would parse every picture.
+    streams = [path for path in paths if path.suffix.lower() == ".ts"]
+    files = _exiftool(["-ee3", *tags], streams) + _exiftool(["-ee", *tags], sorted(set(paths) - set(streams)))
     found = {}
     for file in files:
         packets: dict[str, Packet] = {}
@@ -62,6 +48,37 @@ def extract(paths: Sequence[Path], motion: bool = False) -> dict[Path, list[Pack
             order = sorted(packets, key=lambda group: [int(part) for part in group[3:].split("-")])
             found[Path(file["SourceFile"])] = [packets[group] for group in order]
     return found
+
+
+def _exiftool(options: list[str], paths: list[Path]) -> list[dict[str, Any]]:
+    # Names go a line each, so one with a line break in it would pass for more options.
+    names = [name for path in paths if len((name := os.fsencode(path.absolute())).splitlines()) == 1]
+    if not names:
+        return []
+    if (program := shutil.which("exiftool")) is None:
+        raise InputError("exiftool, which reads the GPS inside videos, is not installed")
+    always = [
+        "-config",
+        "",
+        "-n",
+        "-b",
+        "-j",
+        "-G3:4",
+        "-api",
+        "LargeFileSupport=1",
+        "-charset",
+        "filename=utf8",
+    ]
+    try:
+        done = subprocess.run(
+            [program, *always, *options, "-@", "-"],
+            input=b"\n".join(names),
+            capture_output=True,
+            timeout=_TIMEOUT_S * len(names),
+        )
+        return json.loads(done.stdout.decode("utf-8", "replace") or "[]")
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        raise InputError(f"exiftool could not read the GPS in the video ({type(error).__name__})") from error
 
 
 def clock_ahead_s(packets: list[Packet], clip_start: datetime) -> float | None:

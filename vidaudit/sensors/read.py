@@ -21,6 +21,7 @@ SUFFIXES = (*TABLE_SUFFIXES, *TEXT_SUFFIXES, ".gpx", ".nmea", ".nma")
 _GPS_COLUMNS = ("t_s", "lat_deg", "lon_deg", "speed_ms", "altitude_m")
 _IMU_COLUMNS = ("t_s", "ax", "ay", "az", "gx", "gy", "gz")
 _MIN_GYRO_SHARE = 0.8
+_MAX_READING_S = 7.3e9
 
 
 def read_log(source: LogSource) -> Log:
@@ -75,16 +76,16 @@ def combine(parts: Sequence[Part], start_s: float | None = None) -> tuple[Log, f
         if not held:
             raise InputError("it holds no acceleration, position or speed; a gyroscope alone shows nothing")
         start_s = float(min(stream[0, 0] for stream in held))
+    if abs(start_s) > _MAX_READING_S:
+        raise InputError("its times lie beyond the year 2200; set units.time in trip.toml")
     if any(stream[-1, 0] - start_s > MAX_DURATION_S for stream in held):
-        raise InputError(
-            f"its times span more than {MAX_DURATION_S // dates.DAY_S} days; split it, or set units.time in trip.toml"
-        )
+        raise InputError("its times span more than a week; split it, or set units.time in trip.toml")
     frames = []
     for stream, names in ((imu, _IMU_COLUMNS), (gps, _GPS_COLUMNS)):
         t_s = stream[:, 0] - start_s
         frame = pl.DataFrame(dict(zip(names, [t_s, *stream.T[1:]], strict=False)), nan_to_null=True)
         frames.append(frame.filter(np.diff(t_s, prepend=-np.inf) > 0))
-    return Log(frames[0], frames[1], has_gravity, damage=tuple(damage)), start_s
+    return Log(frames[0], frames[1], has_gravity, damage=tuple(dict.fromkeys(damage))), start_s
 
 
 def _without_strays(stream: np.ndarray, damage: list[str]) -> np.ndarray:

@@ -88,7 +88,7 @@ def flies(gps: np.ndarray) -> bool:
         return False
     gps = gps[np.append(True, np.diff(gps[:, 0] // 10) > 0)]  # a fix each 10 s, or fewer
     t_s, speed_ms, altitude_m = gps[:, 0], gps[:, 3], gps[:, 4]
-    for first in np.flatnonzero(speed_ms > 28):
+    for first in map(int, np.flatnonzero(speed_ms > 28)):
         last = max(first + 3, int(np.searchsorted(t_s, t_s[first] + 55)))
         if last >= len(gps):
             break

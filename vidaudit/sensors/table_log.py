@@ -19,6 +19,7 @@ from vidaudit.tables import LINE, Header, is_number, squash
 _MAX_BAD_SHARE = 0.05
 _TRACK_BYTES = 4_000_000  # a track is looked at whole up to this size, lest its climb be missed
 _LOG_NAME = re.compile(r"wrist|(?<![a-z])(watch|imu|acc|accel\w*|gyro\w*|gps)(?![a-z])", re.I)
+_OWNER = re.compile("(vehicle|device|sensor|subject)(id|name|type)?|registration")
 _NOT_LOG_COLUMNS = {"behaviour", "behavior", "eventid", "starts"}
 
 
@@ -57,14 +58,19 @@ def read_table_log(path: Path, hints: Hints, on_wrist: bool, glance: bool) -> Pa
     if is_other_sensor(path) and not hints.columns:
         return None
     header = tables.find_header(path, lambda names: header_score(names, hints))
-    if header and _NOT_LOG_COLUMNS & set(map(squash, header.names)):
+    if header and _is_something_else(header):
         return None
+    if not header and _LOG_NAME.search(stem(path)) and not tables.read_head(path).strip():
+        return Part("table", "relative", {})
     columns = _usable(find_columns(header, hints)) if header else {}
     measured = any(role.endswith("_x") or role in ("lat", "position", "speed") for role in columns)
     if not header or not measured or not {"time", "elapsed", "date"} & columns.keys():
         _refuse_if_log(path, header, measured)
         return None
     names = set(map(squash, header.names))
+    for index, name in enumerate(header.names):
+        if _OWNER.fullmatch(squash(name)) and len(set(header.cells(index))) > 1:
+            raise InputError(f"its rows differ in '{name}'; give each a file of its own")
     format_ = next(each for each in _FORMATS if each.signs <= names)
     sample_over = (_TRACK_BYTES if "altitude" in columns else 0) if glance else tables.MAX_BYTES
     rows, bad = _read_rows(header, columns, sample_over)
@@ -72,6 +78,8 @@ def read_table_log(path: Path, hints: Hints, on_wrist: bool, glance: bool) -> Pa
         return Part(format_.name, "relative", {})
     damage = _damage(bad, rows.height)
     times = row_times(rows, columns, hints, path)
+    if np.isnan(times.t_s).all():
+        raise InputError("no row has a date and time that can be read")
     timeless = rows[LINE].filter(np.isnan(times.t_s))
     # A receiver writes rows without a time until its first fix.
     lost = timeless.filter(timeless > rows[LINE].filter(~np.isnan(times.t_s)).min())
@@ -90,6 +98,15 @@ def read_table_log(path: Path, hints: Hints, on_wrist: bool, glance: bool) -> Pa
         callsigns[0] if callsigns else None,
         damage,
     )
+
+
+def _is_something_else(header: Header) -> bool:
+    """Labels, exported events, or prose that happens to speak of time and speed."""
+    if _NOT_LOG_COLUMNS & set(map(squash, header.names)):
+        return True
+    cells = [cell for row in header.rows for cell in row if cell]
+    is_text = bool({".txt", ".log"} & {suffix.lower() for suffix in header.path.suffixes[-2:]})
+    return is_text and 2 * sum(map(is_number, cells)) < max(len(cells), 1)
 
 
 def _usable(columns: dict[str, Column]) -> dict[str, Column]:
@@ -169,8 +186,8 @@ def _damage(lines: pl.Series, good: int) -> tuple[str, ...]:
     if not len(lines):
         return ()
     message = (
-        f"{len(lines):,} of {len(lines) + good:,} rows hold too many cells, or something that is no number or "
-        f"time; the first is line {lines.min()!s}"
+        f"{len(lines):,} of {len(lines) + good:,} rows hold too many cells, or something that is no "
+        f"number or time; the first is line {lines.min()!s}"
     )
     if not good or len(lines) > 1 + _MAX_BAD_SHARE * good:
         raise InputError(message)

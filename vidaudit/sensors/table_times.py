@@ -11,7 +11,9 @@ from vidaudit.errors import InputError
 from vidaudit.sensors import units
 from vidaudit.sensors.columns import Column
 from vidaudit.sensors.log import Clock, Hints
-from vidaudit.tables import read_table, to_numbers
+from vidaudit.tables import read_table, refuse, to_numbers
+
+_MAX_RATE_HZ = {True: 8500, False: 500}  # with an IMU, and without
 
 
 class Times(NamedTuple):
@@ -46,14 +48,16 @@ def _read(rows: pl.DataFrame, role: str, columns: dict[str, Column], hints: Hint
     has_imu, has_gps = any("_x" in each for each in columns), bool({"lat", "speed"} & columns.keys())
     in_name = "ms" if "milli" in column.name.lower() else "s" if "sec" in column.name.lower() else None
     unit = (
-        units.unit_named("time", column.unit or "")
-        or dict(hints.units).get("time")
+        (dict(hints.units).get("time") if role == "time" or "time" not in columns else None)
+        or units.unit_named("time", column.unit or "")
         or in_name
         or units.time_unit(known, has_imu, has_gps)
     )
     if unit is None:
         raise units.unsettled("time", f"the unit of '{column.name}' is not clear from its name or its steps")
     t_s = numbers * units.size("time", unit)
+    if 0 < np.ptp(known) * units.size("time", unit) < (rows[role].n_unique() - 1) / _MAX_RATE_HZ[has_imu]:
+        raise units.unsettled("time", f"in {unit}, the steps of '{column.name}' are too small for any sensor")
     is_epoch = units.is_epoch(float(np.median(known)) * units.size("time", unit))
     return Times(t_s, "utc" if is_epoch else "relative", f"{column.name} in {unit}")
 
@@ -69,6 +73,8 @@ def _spelt(rows: pl.DataFrame, role: str, columns: dict[str, Column], hints: Hin
         raise InputError(f"'{example!s:.40}' in '{name}' is no time of day; set columns.time in trip.toml")
     if np.isnan(day_s).all() and "date" in columns:
         day_s = dates.to_moments(rows["date"], hints.date_order, remedy)["day_s"].to_numpy()
+        if np.isnan(day_s).all():
+            raise InputError(f"'{columns['date'].name}' holds no date that can be read; write YYYY-MM-DD")
     if np.isnan(day_s).all():
         known = np.isfinite(time_s)
         t_s = time_s.copy()
@@ -86,10 +92,14 @@ def _spelt(rows: pl.DataFrame, role: str, columns: dict[str, Column], hints: Hin
 
 def _with_phyphox_clock(times: Times, meta: Path) -> Times:
     """phyphox's own time stands still in a pause. Its `meta` folder says when each run began."""
-    table, header = read_table(meta, ("event", "experiment time", "system time"), ("system time text",))
-    own_s, utc_s = (
-        to_numbers(table[name], header)[0].to_numpy() for name in ("experiment time", "system time")
-    )
+    try:
+        table, header = read_table(meta, ("event", "experiment time", "system time"), ("system time text",))
+        own_s, utc_s = (
+            to_numbers(table[f"{name} time"], header)[0].to_numpy() for name in ("experiment", "system")
+        )
+        refuse(table, pl.Series(~np.isfinite(own_s + utc_s)), "lacks a time")
+    except InputError as error:
+        raise InputError(f"meta/time.csv beside it: {error}") from error
     starts = (table["event"].str.to_uppercase() == "START").fill_null(False).to_numpy()
     if not starts.any() or (not starts[-1] and np.nanmax(times.t_s) > own_s[-1] + 1):
         return times  # the folder is another recording's

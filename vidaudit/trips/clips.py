@@ -17,10 +17,9 @@ from vidaudit.video.probe import VideoInfo
 
 ProbeAll = Callable[[Sequence[Path]], Mapping[Path, VideoInfo | InputError]]
 
-VIDEO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in ["mp4", "m4v", "mov", "avi", "mkv", "webm", "ts", "mts", "m2ts", "mpg", "mpeg", "vob", "wmv", "asf", "flv", "3gp", "mxf", "ogv", "dav", "h264", "264", "h265", "265", "hevc", "mjpeg", "mjpg"]
-)
+_CONTAINERS = "mp4 m4v mov avi mkv webm ts mts m2ts mpg mpeg vob wmv asf flv 3gp mxf ogv dav"
+_RAW_STREAMS = "h264 264 h265 265 hevc mjpeg mjpg"
+VIDEO_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_CONTAINERS} {_RAW_STREAMS}".split())
 SIDECARS = "sidecars"  # the channel of a BlackVue's logs
 
 _UNWATCHED = {"parking": "recorded in parking mode", "lapse": "time-lapse"}
@@ -109,7 +108,7 @@ def _of_people(card: list[Clip], ledger: Ledger) -> list[Clip]:
             unsure = name.make and name.make.name == "Vantrue" and not has_rear
             clip.name = replace(name, role="unknown") if unsure else name
             kept.append(clip)
-        elif (name.make or name.series in with_cabin) and config.video_track is None:
+        elif name.series in with_cabin or (name.make and config.video_track is None):
             ledger.skip(clip.found, f"{name.role} camera")
         else:  # "road" or "front" in a name of the user's own may mean anything
             clip.name = replace(name, role="unknown", channel="", series=name.series + name.channel)
@@ -172,10 +171,11 @@ def _read_sidecars(sidecars: list[Found], ledger: Ledger) -> list[Clip]:
         if outlines:
             starts_s, durations_s, offsets_s = zip(*outlines.values(), strict=True)
             start_s = min(starts_s) + pair[0].config.video_offset_s
+            duration_s = next(
+                filter(None, durations_s), 0.0
+            )  # the G-sensor's, which comes first and is exact
             offset_s = next((each for each in offsets_s if each is not None), None)
             clips.append(
-                Clip(
-                    next(iter(outlines)), name, None, start_s, max(durations_s), (), tuple(outlines), offset_s
-                )
+                Clip(next(iter(outlines)), name, None, start_s, duration_s, (), tuple(outlines), offset_s)
             )
     return clips

@@ -13,6 +13,7 @@ from vidaudit.sensors.columns import USER_ROLES
 from vidaudit.sensors.log import Hints
 from vidaudit.sensors.units import Quantity, unit_named, unit_names
 from vidaudit.settings import Settings, overlay, read_toml, validate
+from vidaudit.tables import tidy_name
 
 FILE_NAME = "trip.toml"
 
@@ -26,6 +27,7 @@ def _region(box: tuple[float, float, float, float]) -> tuple[float, float, float
 
 
 Text = Annotated[str, Field(min_length=1, max_length=200)]
+Name = Annotated[Text, AfterValidator(tidy_name)]
 Offset = Annotated[float, Field(ge=-_CENTURY_S, le=_CENTURY_S)]
 Moment = Annotated[float, Field(ge=0, le=7 * dates.DAY_S)] | time | datetime
 
@@ -45,9 +47,9 @@ class Rest(Settings):
 class FileConfig(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    person: Text | None = None
-    people: dict[Seat, Text] = Field(default_factory=dict)
-    vehicle: Text | None = None
+    person: Name | None = None
+    people: dict[Seat, Name] = Field(default_factory=dict)
+    vehicle: Name | None = None
     flight: bool | None = None
     flight_number: Text | None = None
     rest: tuple[Rest, ...] = ()

@@ -1,8 +1,10 @@
 """A trip while its files are still being gathered."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from vidaudit.tables import squash
 from vidaudit.trips.discover import Found
 from vidaudit.trips.trip import Camera, PlacedLog
 
@@ -25,3 +27,13 @@ class Draft:
     is_flight: bool = False
     flight_number: str | None = None
     notes: list[str] = field(default_factory=list)
+
+    # The names that a log may be named after, squashed.
+
+    @cached_property
+    def stem(self) -> str:
+        return squash(self.first.path.stem)
+
+    @cached_property
+    def vehicle(self) -> str:
+        return squash(self.first.config.vehicle or self.card.name)

@@ -1,7 +1,7 @@
 """Clips that follow each other form a run, and runs of different cameras at the same time form a trip."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from statistics import median
@@ -160,19 +160,16 @@ def _is_next(last: Clip, clip: Clip) -> bool:
 
 
 def _at_once(runs: list[tuple[str, _Run]]) -> list[list[tuple[str, _Run]]]:
-    timed, untimed = [], defaultdict(list)
-    ordinals: dict[str, int] = defaultdict(int)
+    timed = []
+    untimed: dict[Hashable, list[tuple[str, _Run]]] = defaultdict(list)
+    taken: Counter[Hashable] = Counter()
     for channel, run in runs:
         if run.first.has_sure_clock and run.first.start_s is not None:
             timed.append((channel, run))
-        else:  # the nth recording of each camera
-            untimed[
-                ordinals[channel]
-                if run.first.seat
-                else (run.first.name.count, ordinals[f"{channel}/{run.first.name.count}"])
-            ].append((channel, run))
-            ordinals[channel] += 1
-            ordinals[f"{channel}/{run.first.name.count}"] += 1
+        else:  # each camera's nth recording goes with the others' nth
+            count = None if run.first.seat else run.first.name.count
+            taken[channel, count] += 1
+            untimed[count, taken[channel, count]].append((channel, run))
     trips: list[list[tuple[str, _Run]]] = []
     going: list[list[tuple[str, _Run]]] = []
     for channel, run in sorted(timed, key=lambda each: each[1].start_s):

@@ -170,7 +170,7 @@ def _of_any_camera(path: Path) -> Name:
     channel = ""
     if found := _CHANNEL.search(rest) or _CHANNEL.fullmatch(path.parent.name.lower()):
         channel, rest = found[1] or found[2], rest.replace(found[0], "", 1)
-    role = next((role for role, words in _WORDS.items() if channel in words.split("|")), "unknown")
+    role: Role = next((role for role, words in _WORDS.items() if channel in words.split("|")), "unknown")
     if counter := re.search(r"(?<=#)[-_ ]0\d{2,8}$" if stamp else r"[0-9]{1,9}$", rest):
         count, rest = None if stamp else int(counter[0]), rest[: counter.start()]
     return Name(None, rest, channel.upper(), role, stamp, count)

@@ -10,14 +10,14 @@ from vidaudit.dates import DAY_S
 from vidaudit.errors import InputError
 from vidaudit.sensors import columns
 from vidaudit.tables import squash
-from vidaudit.trips.discover import Ledger
+from vidaudit.trips.discover import Found, Ledger
 from vidaudit.trips.draft import Draft
 from vidaudit.trips.recordings import Recording
 from vidaudit.trips.trip import PlacedLog
 
 _LOG_WORDS = (
     r"logs?|gps|gpx|tracks?|sensors?|imu|phone|telemetry|data|wrist|watch|left|right|phyphox|motion|"
-    r"acc\w*?|gyro\w*?|location"
+    r"acc|accel|accelerometer|gyro|gyroscope|location"
 )
 _LOG_FOLDER = re.compile(rf"({_LOG_WORDS}|[-_ ])+", re.I)
 _ZONES_S = range(-12 * 3600, 14 * 3600 + 1, 1800)
@@ -27,19 +27,26 @@ _SAME_START_S = 300
 def place_logs(recordings: list[Recording], drafts: list[Draft], ledger: Ledger) -> list[Draft]:
     """The trips with their logs, and further trips for the logs that stand alone."""
     board = _Board(drafts)
+    near: dict[Found, list[Draft]] = {}
+    suitors: dict[Draft, list[Recording]] = defaultdict(list)
+    for recording in recordings:
+        near[recording.found] = board.near(recording)
+        if len(candidates := near[recording.found]) == 1:
+            suitors[candidates[0]].append(recording)
     # Tracks go first: they bring the clock by which the others are placed.
     for recording in sorted(
         recordings, key=lambda each: (each.log.log.kind == "wrist", not each.log.has_gps)
     ):
-        filmed, candidates = board.near(recording)
+        filmed = near[recording.found]
+        for draft in filmed if recording.is_flight else ():
+            # Footage beside a flight log must not pass for a drive, even where the log does not fit it.
+            draft.is_flight |= draft.card == _home(recording)
         try:
-            if _place(recording, candidates, filmed):
+            if _place(recording, filmed or board.other_logs(recording), suitors):
                 continue
         except InputError as error:
             if filmed:
                 ledger.fault(recording.found, f"{error}. It was audited as a trip by itself")
-                for draft in candidates:  # whichever it was, it must not pass for a drive
-                    draft.is_flight |= recording.is_flight and draft.card == recording.found.card
         board.add(_alone(recording))
     return board.drafts
 
@@ -59,22 +66,33 @@ class _Board:
         self.drafts.append(draft)
         self._logs_only[draft.card].append(draft)
 
-    def near(self, recording: Recording) -> tuple[bool, list[Draft]]:
-        """Whether there is footage near a log, and the trips that it may join."""
-        found, home = recording.found, _home(recording)
-        drafts = self._filmed.get(found.path.parent) or self._filmed.get(home)
-        if not drafts and not columns.recording_name(found.path):
+    def near(self, recording: Recording) -> list[Draft]:
+        """The cameras' trips that a log may join: those in or below its folder."""
+        path, home = recording.found.path, _home(recording)
+        drafts = self._filmed.get(path.parent) or self._filmed.get(home, [])
+        if not drafts and not columns.recording_name(path):
             # An app's export is a folder of any name, whose files are named after their sensors.
-            drafts = [draft for draft in self._filmed.get(home.parent, ()) if draft.card == home.parent]
-        filmed = bool(drafts)
-        drafts = drafts or [draft for draft in self._logs_only[home] if not _has_such(draft, recording)]
-        config = found.config
-        return filmed, [
-            draft
-            for draft in drafts
-            if _agree(config.vehicle, draft.first.config.vehicle)
-            and _agree(config.person, draft.first.config.person)
-        ]
+            drafts = [d for d in self._filmed.get(home.parent, ()) if d.card == home.parent and d.cameras]
+        return self._narrow(recording, drafts)
+
+    def other_logs(self, recording: Recording) -> list[Draft]:
+        """The trips of logs beside it that lack what it holds. Two tracks may be two vehicles'."""
+        drafts = self._logs_only[_home(recording)]
+        return self._narrow(
+            recording, [d for d in drafts if not any(_alike(log, recording.log) for log in d.logs)]
+        )
+
+    @staticmethod
+    def _narrow(recording: Recording, drafts: list[Draft]) -> list[Draft]:
+        config = recording.found.config
+        if config.vehicle or config.person:
+            drafts = [
+                draft
+                for draft in drafts
+                if _agree(config.vehicle, draft.first.config.vehicle)
+                and _agree(config.person, draft.first.config.person)
+            ]
+        return (_by_name(recording, drafts) if len(drafts) > 1 else None) or drafts
 
 
 def _home(recording: Recording) -> Path:
@@ -88,33 +106,26 @@ def _agree(one: str | None, other: str | None) -> bool:
     return not one or not other or one == other
 
 
-def _has_such(draft: Draft, recording: Recording) -> bool:
-    def is_like(log: PlacedLog) -> bool:
-        new = recording.log
-        same_limb = (log.log.kind, log.log.wrist) == (new.log.kind, new.log.wrist)
-        return same_limb and (log.has_imu if new.has_imu else log.has_gps)
-
-    return any(is_like(log) for log in draft.logs if log.log.clip_start is None)
+def _alike(one: PlacedLog, other: PlacedLog) -> bool:
+    same_place = (one.log.kind, one.log.wrist) == (other.log.kind, other.log.wrist)
+    return same_place and (one.has_imu if other.has_imu else one.has_gps)
 
 
-def _place(recording: Recording, candidates: list[Draft], filmed: bool) -> bool:
-    namesakes = _by_name(recording, candidates)
-    candidates = namesakes or candidates
+def _place(recording: Recording, candidates: list[Draft], suitors: dict[Draft, list[Recording]]) -> bool:
+    """False if the log is plainly of another journey; an `InputError` if that cannot be told."""
     timed = {draft: at_s for draft in candidates if (at_s := _by_clock(recording, draft)) is not None}
     fitting = {draft: at_s for draft, at_s in timed.items() if _shared_s(recording, draft, at_s) >= 0}
     if fitting:
         _share(recording, fitting)
         return True
     # Where two clocks that can be trusted disagree, the log is of another journey.
-    apart = [d for d in timed if d.clock_is_sure and recording.clock_is_sure and not d.utc_is_assumed]
-    if len(candidates) == 1 and apart and abs(timed[apart[0]]) < DAY_S and not apart[0].logs:
+    apart = {d for d in timed if d.clock_is_sure and recording.clock_is_sure and not d.utc_is_assumed}
+    if len(candidates) == 1 and apart and abs(timed[only := candidates[0]]) < DAY_S and not only.logs:
         raise InputError(
-            f"by the clocks it starts {timed[apart[0]]:+,.0f} s from {apart[0].first.source}, and misses it; "
+            f"by the clocks it starts {timed[only]:+,.0f} s from {only.first.source}, and misses it; "
             "if they belong together, set time_zone, video_offset_s or log_offset_s in trip.toml"
         )
-    candidates = (
-        [draft for draft in candidates if draft not in set(apart)] if len(apart) < len(candidates) else []
-    )
+    candidates = [draft for draft in candidates if draft not in apart]
     zoned = {draft: zones for draft in candidates if (zones := _in_some_zone(recording, draft))}
     if zoned:
         (draft, starts_s), *others = zoned.items()
@@ -122,7 +133,7 @@ def _place(recording: Recording, candidates: list[Draft], filmed: bool) -> bool:
             raise InputError("its clock and the video's are in different zones; set time_zone in trip.toml")
         _attach(recording, draft, starts_s[0], "placed by the time zone under which the clocks agree")
     elif len(candidates) == 1:
-        _start_together(recording, candidates[0])
+        _start_together(recording, candidates[0], suitors[candidates[0]])
     elif candidates and not (
         recording.clock_is_sure and all(d.clock_is_sure and d.local_s for d in candidates)
     ):
@@ -134,20 +145,16 @@ def _place(recording: Recording, candidates: list[Draft], filmed: bool) -> bool:
 
 def _by_name(recording: Recording, drafts: list[Draft]) -> list[Draft]:
     """The trips whose video, or else whose vehicle, the log is named after."""
-    if len(drafts) < 2:
-        return []
     path = recording.found.path
     own = _runs_of_words(columns.stem(path)) | _runs_of_words(
         path.parent.name if not columns.recording_name(path) else ""
     )
     core = squash(re.sub(rf"(?i)(?<![a-z])({_LOG_WORDS})(?![a-z])", "", columns.stem(path)))
-    stems = {draft: squash(draft.first.path.stem) for draft in drafts}
-    if longest := max((stem for stem in stems.values() if stem in own), key=len, default=None):
-        return [draft for draft in drafts if stems[draft] == longest]
-    within = [d for d in drafts if core and core in stems[d] and core in _runs_of_words(d.first.path.stem)]
-    return within or [
-        draft for draft in drafts if squash(draft.first.config.vehicle or draft.card.name) in own
-    ]
+    if namesakes := [draft for draft in drafts if draft.stem in own]:
+        longest = max(len(draft.stem) for draft in namesakes)
+        return [draft for draft in namesakes if len(draft.stem) == longest]
+    within = [d for d in drafts if core and core in d.stem and core in _runs_of_words(d.first.path.stem)]
+    return within or [draft for draft in drafts if draft.vehicle in own]
 
 
 def _runs_of_words(name: str) -> set[str]:
@@ -189,6 +196,8 @@ def _in_some_zone(recording: Recording, draft: Draft) -> list[float]:
     shared_s = {zone_s: _shared_s(recording, draft, apart_s + sign * zone_s) for zone_s in _ZONES_S}
     enough_s = max(0.9 * max(shared_s.values()), 0.5 * min(draft.duration_s, recording.log.duration_s))
     zones_s = [zone_s for zone_s in _ZONES_S if shared_s[zone_s] >= enough_s]
+    if 0 in zones_s and not draft.clock_is_sure:
+        return [apart_s]  # a header says that it is UTC, and the log bears it out
     starts_s = [apart_s + sign * zone_s for zone_s in [z for z in zones_s if z % 3600 == 0] or zones_s]
     return [start_s for start_s in starts_s if abs(start_s) <= _SAME_START_S] or starts_s
 
@@ -211,11 +220,16 @@ def _share(recording: Recording, fitting: dict[Draft, float]) -> None:
         )
 
 
-def _start_together(recording: Recording, draft: Draft) -> None:
-    if _has_such(draft, recording):
+def _start_together(recording: Recording, draft: Draft, suitors: list[Recording]) -> None:
+    rivals = [
+        other
+        for other in suitors
+        if other is not recording and _alike(other.log, recording.log) and _alike(recording.log, other.log)
+    ]
+    if rivals and (not _by_name(recording, [draft]) or any(_by_name(other, [draft]) for other in rivals)):
         raise InputError(
-            f"{draft.first.source} has such a log already, and no clock says where this one goes; "
-            "move it, or give it the name of its video"
+            f"either it or {rivals[0].found.source} may go with {draft.first.source}, and no clock "
+            "says which; move one, or give the right one the name of the video"
         )
     at_s = recording.found.config.log_offset_s - draft.first.config.video_offset_s * bool(draft.cameras)
     draft.utc_is_assumed |= draft.utc_s is None and draft.local_s is not None

@@ -15,6 +15,7 @@ from vidaudit.trips.names import stamp_in
 from vidaudit.trips.trip import PlacedLog
 
 _WRIST = re.compile(r"wrist|(?<![a-z])(smart|apple|galaxy|pixel)?watch(?!ing|ed|dog|man|list)", re.I)
+_VEHICLE = re.compile(r"(?<![a-z])(vehicle|car)(?![a-z])", re.I)
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,9 @@ def _read(found: Found, ledger: Ledger) -> Part | None:
 def _on_wrist(found: Found, part: Part | None = None) -> bool:
     if found.config.log_kind:
         return found.config.log_kind == "wrist"
-    # Folders above the scanned one are the user's own, but for the file's own folder.
-    names = [*Path(found.source).parts, found.path.parent.name]
+    names = [found.path.name]
+    if not _VEHICLE.search(found.path.name):  # folders above the scanned one say nothing about its files
+        names += [*Path(found.source).parts, found.path.parent.name]
     return bool(part and part.is_wrist) or any(_WRIST.search(name) for name in names)
 
 

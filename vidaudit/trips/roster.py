@@ -10,7 +10,7 @@ import polars as pl
 
 from vidaudit import dates
 from vidaudit.errors import InputError, UsageError
-from vidaudit.tables import read_table, refuse, squash
+from vidaudit.tables import read_table, refuse, squash, tidy_name
 
 _ALIASES = {
     "driver": "person",
@@ -20,7 +20,7 @@ _ALIASES = {
     "end": "to",
     "until": "to",
 }
-_ANY_ZONE_S = 14 * 3600
+ANY_ZONE_S = 14 * 3600
 _MIN_SHARE = 0.9  # of the rostered part of a trip
 
 
@@ -52,10 +52,13 @@ class Roster:
         return next((self._vehicles[key] for key in map(squash, names) if key in self._vehicles), None)
 
     def people(
-        self, vehicle: str, local_s: float | None, utc_s: float | None, duration_s: float
+        self, vehicle: str, local_s: float | None, utc_s: float | None, duration_s: float, doubt_s: float = 0
     ) -> dict[str, str]:
-        """By seat. A seat that the roster gives to several people in that time is left out."""
+        """By seat. A seat that the roster gives to several people in that time is left out,
+        as is one that it gives to another within `doubt_s`, by which the clock may be wrong.
+        """
         seconds: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        near: dict[str, set[str]] = defaultdict(set)
         duration_s = max(duration_s, 1)
         for duty in self._duties.get(squash(vehicle), ()):
             start_s, other_s = (utc_s, local_s) if duty.is_utc else (local_s, utc_s)
@@ -63,16 +66,18 @@ class Roster:
                 shared_s = min(duty.to_s, start_s + duration_s) - max(duty.from_s, start_s)
             else:  # only a duty that holds in every zone, or at all times, is certain
                 early_s, late_s = (
-                    (-inf, inf) if other_s is None else (other_s - _ANY_ZONE_S, other_s + _ANY_ZONE_S)
+                    (-inf, inf) if other_s is None else (other_s - ANY_ZONE_S, other_s + ANY_ZONE_S)
                 )
                 shared_s = duration_s * (duty.from_s <= early_s and late_s + duration_s <= duty.to_s)
             if shared_s > 0:
                 seconds[duty.seat][duty.person] += shared_s
+            if doubt_s and start_s and duty.from_s - doubt_s - duration_s < start_s < duty.to_s + doubt_s:
+                near[duty.seat].add(duty.person)
         return {
             seat: person
             for seat, shares in seconds.items()
             for person, shared_s in shares.items()
-            if shared_s >= max(_MIN_SHARE * sum(shares.values()), duration_s / 2)
+            if shared_s >= max(_MIN_SHARE * sum(shares.values()), duration_s / 2) and len(near[seat]) < 2
         }
 
 
@@ -109,4 +114,6 @@ def _read(path: Path) -> list[tuple[str, _Duty]]:
     to_s = (to_s - end["offset_s"].fill_null(start["offset_s"]).fill_null(0)).fill_null(inf)
     refuse(table, to_s <= from_s, "ends at {to}, which is not after {from}")
     rows = zip(table["vehicle"], table["person"], table["seat"], from_s, to_s, is_utc, strict=True)
-    return list(dict.fromkeys((vehicle, _Duty(*duty)) for vehicle, *duty in rows))
+    return list(
+        dict.fromkeys((tidy_name(vehicle), _Duty(tidy_name(who), *duty)) for vehicle, who, *duty in rows)
+    )

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from vidaudit import dates
 from vidaudit.errors import InputError
 from vidaudit.sensors import read
+from vidaudit.tables import tidy_name
 from vidaudit.trips.clips import VIDEO_SUFFIXES, Clip, ProbeAll, read_clips, sidecar_name
 from vidaudit.trips.discover import Found, Ledger, discover
 from vidaudit.trips.draft import Draft
@@ -19,12 +20,18 @@ from vidaudit.trips.joining import join_clips
 from vidaudit.trips.names import is_card_folder
 from vidaudit.trips.placing import place_logs
 from vidaudit.trips.recordings import read_recordings
-from vidaudit.trips.roster import Roster
+from vidaudit.trips.roster import ANY_ZONE_S, Roster
 from vidaudit.trips.telemetry import add_telemetry
 from vidaudit.trips.trip import Survey, Trip
 
+_UNREAD = {
+    **dict.fromkeys((".lrv", ".thm"), "a preview"),
+    **dict.fromkeys((".zip", ".7z", ".tar", ".tgz"), "an archive; unpack it to have it audited"),
+    **dict.fromkeys((".xls", ".xlsx", ".ods"), "a spreadsheet; save it as CSV if it is a log"),
+}
 _NOT_A_VEHICLE = re.compile(
-    r"(sd|card|sdcard|week|day|trip|copy|disk|batch|shift)?[-_ \d]*|\d{4}-?\d\d-?\d\d.*|(mon|tues|wednes|thurs|fri|satur|sun)day|"
+    r"(sd|card|sdcard|week|day|trip|copy|disk|batch|shift)?[-_ \d]*|\d{4}-?\d\d-?\d\d.*|"
+    r"(mon|tues|wednes|thurs|fri|satur|sun)day|"
     r"clips|footage|fleet|flights?|data|dashcam|exports?|recordings|media|logs|no name|untitled",
     re.I,
 )
@@ -55,10 +62,10 @@ def _by_kind(files: list[Found], roster: Path | None, ledger: Ledger) -> tuple[l
             ledger.skip(found, "the roster")
         elif read.suffix(found.path) in read.SUFFIXES:
             logs.append(found)
-        elif found.named and suffix not in (".lrv", ".thm"):
+        elif found.named and suffix not in _UNREAD:
             videos.append(found)  # the decoder says what it is
         else:
-            ledger.skip(found, "a preview" if suffix in (".lrv", ".thm") else "neither footage nor a log")
+            ledger.skip(found, _UNREAD.get(suffix, "neither footage nor a log"))
     return videos, sidecars, logs
 
 
@@ -93,9 +100,12 @@ def _trip(draft: Draft, roster: Roster, ledger: Ledger) -> Trip:
     if is_flight is None:
         is_flight = draft.is_flight or bool(config.flight_number or config.rest)
     rostered = _rostered(roster, draft.first)
-    people: dict[str, str] = (
-        roster.people(rostered, draft.local_s, utc_s, draft.duration_s) if rostered else {}
-    )
+    people: dict[str, str] = {}
+    if rostered:
+        doubt_s = 0.0
+        if not draft.clock_is_sure and utc_s is None and draft.local_s is not None:  # a header may be UTC
+            doubt_s = abs(config.utc_offset_s(draft.local_s) or ANY_ZONE_S)
+        people = roster.people(rostered, draft.local_s, utc_s, draft.duration_s, doubt_s)
     people |= {str(seat): person for seat, person in config.people.items()}
     people |= {"driver": config.person} if config.person else {}
     if roster and not people:
@@ -135,7 +145,7 @@ def _trip(draft: Draft, roster: Roster, ledger: Ledger) -> Trip:
 
 
 def _moment_s(moment: float | time | datetime, draft: Draft, after_s: float) -> float:
-    """A time from trip.toml in seconds from the first frame. A time of day is the first such after `after_s`."""
+    """A time from trip.toml as seconds from the first frame. A time of day is the first after `after_s`."""
     if isinstance(moment, float):
         return moment
     offset = moment.utcoffset()
@@ -158,7 +168,7 @@ def _vehicle_folder(draft: Draft, ledger: Ledger) -> str | None:
         if (inside or draft.on_card) and not (
             _NOT_A_VEHICLE.fullmatch(folder.name) or is_card_folder(folder.name)
         ):
-            return folder.name.encode("utf-8", "replace").decode()
+            return tidy_name(folder.name.encode("utf-8", "replace").decode())
         if not inside:
             break
     return None
@@ -167,7 +177,8 @@ def _vehicle_folder(draft: Draft, ledger: Ledger) -> str | None:
 def _name(source: str) -> str:
     """Readable, and made unique by a digest, so that no other file's coming or going changes it."""
     path = PurePosixPath(source.removesuffix(".gz"))
-    words = "-".join([*(part for part in path.parent.parts if not is_card_folder(part)), path.stem])
+    folders = [part for part in path.parent.parts if not is_card_folder(part)]
+    words = "-".join([*(folder[:24] for folder in folders[-1:]), path.stem[:40]])
     plain = unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode()
-    slug = re.sub(r"[^A-Za-z0-9_]+", "-", plain)[-60:].strip("-") or "trip"
+    slug = re.sub(r"[^A-Za-z0-9_]+", "-", plain)[:70].strip("-") or "trip"
     return f"{slug}-{hashlib.sha256(unicodedata.normalize('NFC', source).encode()).hexdigest()[:6]}"

@@ -10,7 +10,7 @@ from vidaudit.sensors import embedded
 from vidaudit.sensors.log import LogSource
 from vidaudit.trips.clips import Clip
 from vidaudit.trips.draft import Draft
-from vidaudit.trips.trip import PlacedLog
+from vidaudit.trips.trip import PlacedLog, Segment
 
 _SIGNS = (b"gpmd", b"freeGPS ")
 _SNIFF_BYTES = 1 << 16
@@ -18,64 +18,69 @@ _MAX_DRIFT_S = 3
 
 
 def add_telemetry(drafts: list[Draft], clips: list[Clip], road: list[Clip]) -> None:
-    """Two files of each card and day are tried, in one run of exiftool. The scan reads the rest."""
+    """Only two files of each card are tried here, all in one run of exiftool. The scan reads the rest."""
     by_path = {clip.found.path: clip for clip in clips}
     fronts = {
         (clip.found.card, dates.reading(clip.name.stamp)): clip for clip in reversed(road) if clip.name.stamp
     }
-    days: dict[Hashable, list[tuple[Draft, PlacedLog]]] = defaultdict(list)
-    for draft in drafts:
+    cards: dict[Hashable, list[tuple[Draft, PlacedLog]]] = defaultdict(list)
+    for draft in sorted(drafts, key=lambda draft: draft.local_s or 0):
         for segment in draft.cameras[0].segments if draft.cameras else ():
             clip = by_path[segment.path]
             if clip.name.make.embeds_gps if clip.name.make else _may_embed(segment.path):
-                carrier, late_s = _carrier(clip, fronts)
-                start_s = segment.trip_start_s + late_s
-                own_clock_s = (
-                    None
-                    if draft.local_s is None
-                    else draft.local_s + start_s - clip.found.config.video_offset_s
+                cards[draft.card, draft.on_card].append(
+                    (draft, _log(draft, segment, *_carrier(clip, fronts)))
                 )
-                source = LogSource(
-                    (carrier.found.path,),
-                    "vehicle",
-                    clip_start=(own_clock_s and dates.local_time(own_clock_s)) or None,
-                )
-                log = PlacedLog(
-                    source,
-                    (carrier.found.source,),
-                    start_s,
-                    segment.duration_s,
-                    max(segment.skip_s, -start_s),
-                    "embedded GPS",
-                    has_gps=True,
-                )
-                days[_day(draft)].append((draft, log))
-    if not embedded.available():
-        for draft in {draft for logs in days.values() for draft, _ in logs if draft.on_card}:
-            draft.notes.append("install exiftool to read any GPS inside these videos")
-    elif days:
-        _try_days(list(days.values()))
+    try:
+        tried = {key: [_middle_of_trip(logs, 0), _middle_of_trip(logs, -1)] for key, logs in cards.items()}
+        found = embedded.extract(sorted({log.log.paths[0] for pair in tried.values() for _, log in pair}))
+    except InputError as error:
+        for draft in {draft for logs in cards.values() for draft, _ in logs if draft.on_card}:
+            draft.notes.append(str(error))
+    else:
+        for key, logs in cards.items():
+            _take(
+                logs,
+                [
+                    (draft, log, found[path])
+                    for draft, log in tried[key]
+                    if (path := log.log.paths[0]) in found
+                ],
+            )
     _share_zones(drafts)
 
 
-def _try_days(days: list[list[tuple[Draft, PlacedLog]]]) -> None:
-    tried = [[logs[len(logs) // 3][1].log, logs[2 * len(logs) // 3][1].log] for logs in days]
-    try:
-        found = embedded.extract(sorted({source.paths[0] for sources in tried for source in sources}))
-    except InputError as error:
-        for draft in {draft for logs in days for draft, _ in logs}:
-            draft.notes.append(str(error))
-        return
-    for logs, sources in zip(days, tried, strict=True):
-        samples = [
-            (found[source.paths[0]], source.clip_start) for source in sources if source.paths[0] in found
-        ]
-        zones_s = [embedded.clock_ahead_s(each, start) for each, start in samples if start]
-        zone_s = next((each for each in zones_s if each is not None), None)
-        for draft, log in logs if samples else ():
-            draft.embedded.append(log)
-            if zone_s is not None and draft.local_s is not None and draft.utc_s is None:
-                draft.utc_s, draft.clock_is_sure = draft.local_s - zone_s, True
+def _log(draft: Draft, segment: Segment, carrier: Clip, late_s: int) -> PlacedLog:
+    start_s, clip_start = segment.trip_start_s + late_s, None
+    if draft.local_s is not None:
+        clip_start = dates.local_time(round(draft.local_s + start_s - carrier.found.config.video_offset_s))
+    source = LogSource((carrier.found.path,), "vehicle", clip_start=carrier.name.stamp or clip_start)
+    skip_s = max(segment.skip_s, -start_s)
+    return PlacedLog(
+        source, (carrier.found.source,), start_s, segment.duration_s, skip_s, "embedded GPS", has_gps=True
+    )
+
+
+def _middle_of_trip(logs: list[tuple[Draft, PlacedLog]], end: int) -> tuple[Draft, PlacedLog]:
+    """Of the card's first or last trip. A trip's ends often lack a fix."""
+    own = [each for each in logs if each[0] is logs[end][0]]
+    return own[len(own) * (1 - end) // 3]
+
+
+def _take(
+    logs: list[tuple[Draft, PlacedLog]], tried: list[tuple[Draft, PlacedLog, list[embedded.Packet]]]
+) -> None:
+    zones_s = {}
+    for draft, log, packets in tried:
+        if log.log.clip_start and (zone_s := embedded.clock_ahead_s(packets, log.log.clip_start)) is not None:
+            zones_s[draft] = zone_s
+    # A card that starts and ends in one zone saw no change of the clocks.
+    whole_card_s = min(zones_s.values()) if len(zones_s) == 2 and len(set(zones_s.values())) == 1 else None
+    for draft, log in logs if tried else ():
+        draft.embedded.append(log)
+        zone_s = zones_s.get(draft, whole_card_s if draft.on_card else None)
+        if zone_s is not None and draft.local_s is not None and draft.utc_s is None:
+            draft.utc_s, draft.clock_is_sure = draft.local_s - zone_s, True
 
 
 def _share_zones(drafts: list[Draft]) -> None:
