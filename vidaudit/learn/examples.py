@@ -1,7 +1,7 @@
 """Folders of example photos and clips as pictures with a face, and their split by group."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +47,7 @@ def read_examples(networks: Networks, path: Path, group: str, problems: list[Pro
     """A photo, or frames from all along a clip. A file that gives nothing is added to `problems`."""
     found = False
     try:
-        for picture in [read_photo(path)] if path.suffix.lower() in PHOTO_SUFFIXES else _read_clip(path):
+        for picture in read_pictures(path):
             if faces := faces_by_size(networks, picture):
                 found = True
                 yield Example(path, group, picture, faces[0], faces[1:])
@@ -55,6 +55,10 @@ def read_examples(networks: Networks, path: Path, group: str, problems: list[Pro
             raise InputError("no face was found")
     except InputError as error:
         problems.append(Problem(str(path), str(error)))
+
+
+def read_pictures(path: Path) -> Iterable[Picture]:
+    return [read_photo(path)] if path.suffix.lower() in PHOTO_SUFFIXES else _read_clip(path)
 
 
 def read_photo(path: Path) -> Picture:
