@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from vidaudit import spans
-from vidaudit.learn.gestures import Examples, build_bank, paper_template
+from vidaudit.learn.gesture_bank import Examples, build_bank, paper_template
 from vidaudit.sensors.gesture_match import SHIPPED, Bank
-from vidaudit.sensors.gesture_windows import ACCELERATION, ROTATION, Windows, cut_windows
+from vidaudit.sensors.gesture_windows import Windows, cut_windows
+from vidaudit.sensors.motion import ACCELERATION, ROTATION
 from vidaudit.spans import Spans
 from vidaudit.weights import SUFFIX, shipped_dir
 
@@ -31,7 +32,8 @@ GESTURES = {
 }
 WINDOWS_A_KIND = 400
 TEMPLATES_A_KIND = 8
-DRIVING_SHARE = 4  # driving counts as this many kinds of movement
+# These count as several kinds of movement: driving fills a real log, and smoking has only the one kind.
+SHARES = {"driving": 4, "smoking": 3}
 NEGATIVE_WEIGHT = 1.5
 MIN_MOVEMENT = 0.35  # the spread of a window's posture, in the windows' units: about 8° of turn
 SHAKEN_SHARE = 0.3
@@ -130,7 +132,7 @@ def build(recordings: list[Recording]) -> Bank:
 
     examples = []
     for (_, activity), parts in sorted(kinds.items()):
-        gesture, share = GESTURES.get(activity), DRIVING_SHARE if activity == "driving" else 1
+        gesture, share = GESTURES.get(activity), SHARES.get(activity, 1)
         windows = random.permutation(np.concatenate(parts))[: WINDOWS_A_KIND * share]
         examples.append(
             Examples(gesture, windows, TEMPLATES_A_KIND * share, share * (1 if gesture else NEGATIVE_WEIGHT))

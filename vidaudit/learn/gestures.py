@@ -1,100 +1,224 @@
-"""Building a bank of gesture templates from labelled wrist recordings."""
+"""Teaching a wrist gesture from a user's labelled logs."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
 from vidaudit import spans
-from vidaudit.sensors.gesture_match import Bank, Matcher, dtw_distances, likeness, softmax
-from vidaudit.sensors.gesture_windows import CHANNELS, CHANNELS_WITHOUT_GYROSCOPE, WINDOW_S, has_gyroscope
-from vidaudit.sensors.wrist_paper import LENGTH, smooth, triggered_windows
+from vidaudit.errors import InputError, UsageError
+from vidaudit.learn.gesture_bank import MIN_AVERAGED, Examples, build_bank, paper_template
+from vidaudit.rules.wrist import WristSettings, judge_wrist
+from vidaudit.scoring.labels import CLEAN, read_labels
+from vidaudit.sensors import read
+from vidaudit.sensors.gesture_match import Bank, load_banks
+from vidaudit.sensors.gesture_windows import HOP_S, WINDOW_S, Windows, cut_windows
+from vidaudit.sensors.wrist import SCORE, check_usable
 from vidaudit.spans import Spans
+from vidaudit.trips.discover import discover
+from vidaudit.trips.recordings import read_recordings
+from vidaudit.weights import SUFFIX
 
-MIN_AVERAGED = 8  # windows in a template, so that none is an excerpt of a recording
-_TILT_RAD = 0.15
-_SHRINKAGE = 1e-6
+MIN_MARKS = 6
+MIN_OTHER_S = 60
+_FOLDS = 4
+_OTHER_WEIGHT = 2  # of all other movement, against the gesture
+_MAX_WINDOWS = 3000  # of the gesture, and of all else; more only slow the teaching
+_GESTURE_TEMPLATES, _OTHER_TEMPLATES, _SHIPPED_TEMPLATES = 12, 40, 25
 
 
 @dataclass(frozen=True)
-class Examples:
-    """Windows of one kind of movement, which gets templates of its own."""
+class Lesson:
+    """One log and its labels: `behaviour`, `start_s`, `end_s` and `certainty`."""
 
-    gesture: str | None  # None for a movement that is no gesture
-    windows: np.ndarray
-    templates: int
-    weight: float = 1.0  # of all its windows together, against the other kinds
+    imu: pl.DataFrame
+    wrist: str | None
+    labels: pl.DataFrame
 
-
-def build_bank(examples: Sequence[Examples], paper_templates: dict[str, np.ndarray]) -> Bank:
-    gestures = tuple(sorted({each.gesture for each in examples if each.gesture}))
-    matchers = {}
-    for channels in (CHANNELS_WITHOUT_GYROSCOPE, CHANNELS):
-        usable = [each for each in examples if each.windows.shape[2] >= channels]
-        if {each.gesture for each in usable} == {None, *gestures}:
-            matchers[channels] = _build_matcher(usable, gestures, channels)
-    return Bank(gestures, matchers, paper_templates)
+    def marks(self, gesture: str, certainty: str) -> np.ndarray:
+        """The labelled times. One too brief to hold a window's middle is widened."""
+        rows = self.labels.filter(behaviour=gesture, certainty=certainty).sort("start_s")
+        pairs = rows.select("start_s", "end_s").to_numpy()
+        short_s = np.maximum(2 * HOP_S - np.diff(pairs), 0)
+        return pairs + short_s * [-0.5, 0.5]
 
 
-def paper_template(recordings: Sequence[tuple[pl.DataFrame, Spans]]) -> np.ndarray | None:
-    """The smoothed mean of the triggered windows in the marked spans; None if they are too few to average."""
-    windows = [
-        values
-        for imu, marked in recordings
-        if has_gyroscope(imu)
-        for start_s, values in triggered_windows(imu)
-        if len(values) == LENGTH and spans.contains(marked, start_s + WINDOW_S / 4)
+@dataclass(frozen=True)
+class Taught:
+    """A bank, and how the same teaching did on the parts of the logs that were held out from it in turn."""
+
+    gesture: str
+    bank: Bank
+    held_out: str  # "logs" or "stretches"
+    marks: int
+    found: int
+    false_events: int
+    other_s: float
+
+    def save(self, models_dir: Path) -> Path:
+        path = models_dir / "gestures" / f"{self.gesture}{SUFFIX}"
+        self.bank.save(path)
+        return path
+
+
+def read_lessons(paths: Sequence[Path], labels_file: Path) -> list[Lesson]:
+    """The logs that the labels name, read as a scan reads them."""
+    try:
+        labels = read_labels(labels_file)
+    except InputError as error:
+        raise UsageError(f"{labels_file}: {error}") from error
+    files, ledger = discover(paths)
+    logs = [
+        replace(found, config=found.config.model_copy(update={"log_kind": "wrist"}))
+        for found in files
+        if read.suffix(found.path) in read.SUFFIXES and not found.path.samefile(labels_file)
     ]
-    return smooth(np.mean(windows, axis=0)) if len(windows) >= 3 else None
+    placed = [recording.log for recording in read_recordings(logs, ledger)]
+
+    names: dict[int, list[str]] = {}
+    for name in labels["file"].unique(maintain_order=True):
+        fits = [index for index, log in enumerate(placed) if name in log.sources] or [
+            index for index, log in enumerate(placed) if any(_ends_with(path, name) for path in log.log.paths)
+        ]
+        if len(fits) > 1:
+            raise UsageError(f"{labels_file}: several logs are named '{name}'; add its folder")
+        if not fits:
+            causes = [
+                problem.message for problem in ledger.problems if _ends_with(Path("/", problem.file), name)
+            ]
+            raise UsageError(f"{name}: {causes[0] if causes else 'labelled, but not among the logs given'}")
+        names.setdefault(fits[0], []).append(name)
+
+    lessons = []
+    for index, its_names in sorted(names.items()):
+        source, its_labels = placed[index].log, labels.filter(pl.col("file").is_in(its_names))
+        try:
+            log = read.read_log(source)
+            check_usable(log)
+            if late := its_labels.filter(pl.col("start_s") > log.imu["t_s"][-1])["start_s"].to_list():
+                raise InputError(f"a label starts at {late[0]:g} s, after the log's end")
+        except InputError as error:
+            raise UsageError(f"{placed[index].sources[0]}: {error}") from error
+        lessons.append(Lesson(log.imu, source.wrist, its_labels))
+    return lessons
 
 
-def _build_matcher(examples: Sequence[Examples], gestures: tuple[str, ...], channels: int) -> Matcher:
-    random = np.random.default_rng(0)
-    templates = np.concatenate(
-        [_averages(each.windows[:, :, :channels], each.templates, random) for each in examples]
+def _ends_with(path: Path, name: str) -> bool:
+    return normalize("NFC", path.as_posix()).endswith(normalize("NFC", f"/{name}"))
+
+
+def labelled_gestures(lessons: Sequence[Lesson]) -> list[str]:
+    return sorted({name for lesson in lessons for name in lesson.labels["behaviour"]} - {CLEAN})
+
+
+def teach(gesture: str, lessons: Sequence[Lesson]) -> Taught:
+    """All time in the logs that is not marked as the gesture teaches what it is not."""
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", gesture):
+        raise UsageError(f"'{gesture}': a gesture's name is up to 40 letters, digits and underscores")
+    [shipped] = load_banks(None)
+    logs = [_Marked.of(lesson, gesture, shipped) for lesson in lessons]
+    if (marks := sum(len(log.marks) for log in logs)) < MIN_MARKS:
+        raise UsageError(
+            f"'{gesture}' is marked {marks} times where there are samples; at least {MIN_MARKS} are needed"
+        )
+    if (other_s := sum(log.negative.sum() for log in logs) * HOP_S) < MIN_OTHER_S:
+        raise UsageError(
+            f"the logs hold {other_s:.0f} s without '{gesture}'; at least {MIN_OTHER_S} s are needed, "
+            "so add ordinary driving with the label 'none'"
+        )
+
+    held_out, folds = _folds(logs)
+    scores = [np.zeros(len(log.windows.t_s)) for log in logs]
+    for fold in np.unique(np.concatenate(folds)):
+        bank = _bank(gesture, logs, [each != fold for each in folds], shipped)
+        for log, each, score in zip(logs, folds, scores, strict=True):
+            score[each == fold] = bank.scores(log.windows.values[each == fold])[:, 0]
+    found, false_events = np.sum([log.tally(gesture, s) for log, s in zip(logs, scores, strict=True)], axis=0)
+
+    bank = _bank(gesture, logs, [each >= 0 for each in folds], shipped)
+    template = paper_template(
+        [(lesson.imu, spans.merge(lesson.marks(gesture, "sure"))) for lesson in lessons]
     )
-    windows = np.concatenate([_tilted(each.windows[:, :, :channels], random) for each in examples])
-    sizes = [len(each.windows) for each in examples]
-    classes = np.repeat([(None, *gestures).index(each.gesture) for each in examples], sizes)
-    weights = np.repeat([each.weight / len(each.windows) for each in examples], sizes)
-    features = likeness(dtw_distances(windows, templates))
-    return Matcher(templates, _fit_layer(features, classes, (weights / weights.sum()).astype(np.float32)))
+    if template is not None:
+        bank = replace(bank, paper_templates={gesture: template})
+    return Taught(gesture, bank, held_out, marks, int(found), int(false_events), float(other_s))
 
 
-def _averages(windows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    """The means of up to `count` clusters of like windows (k-means)."""
-    points = windows.reshape(len(windows), -1)
-    means = points[random.choice(len(points), max(1, min(count, len(points) // MIN_AVERAGED)), replace=False)]
-    for _ in range(12):
-        nearest = ((means**2).sum(axis=1) - 2 * points @ means.T).argmin(axis=1)
-        sizes = np.bincount(nearest)
-        kept = np.flatnonzero(sizes >= min(MIN_AVERAGED, sizes.max()))
-        means = np.stack([points[nearest == cluster].mean(axis=0) for cluster in kept])
-    return means.reshape(-1, *windows.shape[1:])
+@dataclass(frozen=True)
+class _Marked:
+    """A log's windows: those that show the gesture, and those well clear of it."""
+
+    windows: Windows
+    marks: np.ndarray
+    near: Spans
+    positive: np.ndarray
+    negative: np.ndarray
+
+    @classmethod
+    def of(cls, lesson: Lesson, gesture: str, shipped: Bank) -> "_Marked":
+        windows = shipped.orient(cut_windows(lesson.imu), lesson.wrist)
+        marks = lesson.marks(gesture, "sure")
+        near = spans.merge(
+            np.vstack([marks, lesson.marks(gesture, "unsure")]) + np.array([-0.5, 0.5]) * WINDOW_S
+        )
+        sampled = np.diff(np.searchsorted(windows.t_s, marks))[:, 0] > 0
+        positive = spans.contains(spans.merge(marks), windows.t_s)
+        return cls(windows, marks[sampled], near, positive, ~spans.contains(near, windows.t_s))
+
+    def tally(self, gesture: str, score: np.ndarray) -> tuple[int, int]:
+        """The marks found and the false events, under the default settings."""
+        [outcome] = judge_wrist(
+            pl.DataFrame({"t_s": self.windows.t_s, SCORE + gesture: score}), WristSettings()
+        )
+        events = spans.merge([(event.start_s, event.end_s) for event in outcome.events])
+        return (spans.covered(events, *self.marks.T) > 0).sum(), (
+            spans.covered(self.near, *events.T) == 0
+        ).sum()
 
 
-def _tilted(windows: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Each window as if the watch sat a little differently on the wrist."""
-    axes = random.normal(0, _TILT_RAD / 2, (len(windows), 3))
-    skew = np.cross(axes[:, None], np.eye(3))
-    turns = np.linalg.solve(np.eye(3) - skew, np.eye(3) + skew)  # Cayley's transform: a rotation
-    tilted = windows.copy()
-    for first in range(0, windows.shape[2], CHANNELS_WITHOUT_GYROSCOPE):
-        tilted[:, :, first : first + 3] = windows[:, :, first : first + 3] @ turns
-    return tilted
+def _folds(logs: list[_Marked]) -> tuple[str, list[np.ndarray]]:
+    """Each window's fold: by log if several are marked, or else by stretches that share out the marks."""
+    marked = [log for log in logs if len(log.marks)]
+    turns = np.cumsum([len(log.marks) > 0 for log in logs])
+    folds = []
+    for log, turn in zip(logs, turns, strict=True):
+        t_s = log.windows.t_s
+        if not len(log.marks):
+            folds.append(np.arange(len(t_s)) * min(_FOLDS, max(2, len(marked))) // max(len(t_s), 1))
+        elif len(marked) > 1:
+            folds.append(np.full(len(t_s), (turn - 1) % _FOLDS))
+        else:
+            between_s = (log.marks[:-1, 1] + log.marks[1:, 0]) / 2
+            folds.append(np.searchsorted(np.sort(between_s), t_s) * _FOLDS // len(log.marks))
+    return "logs" if len(marked) > 1 else "stretches", folds
 
 
-def _fit_layer(features: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Multinomial logistic regression, by accelerated steps under Böhning's bound on the curvature."""
-    wanted = np.eye(classes.max() + 1, dtype=np.float32)[classes]
-    weighted = (features * weights[:, None]).T.copy()
-    step = np.linalg.inv(
-        (weighted @ features).astype(float) / 2 + _SHRINKAGE * np.eye(features.shape[1])
-    ).astype(np.float32)
-    layer = ahead = np.zeros((features.shape[1], wanted.shape[1]), np.float32)
-    for turn in range(40):
-        gradient = weighted @ (softmax(features @ ahead) - wanted) + _SHRINKAGE * ahead
-        layer, before = ahead - step @ gradient, layer
-        ahead = layer + turn / (turn + 3) * (layer - before)
-    return layer
+def _bank(gesture: str, logs: list[_Marked], usable: list[np.ndarray], shipped: Bank) -> Bank:
+    random = np.random.default_rng(0)
+    positives = [log.windows.values[log.positive & kept] for log, kept in zip(logs, usable, strict=True)]
+    negatives = [log.windows.values[log.negative & kept] for log, kept in zip(logs, usable, strict=True)]
+    # The gyroscope is used only if every log of the gesture has one.
+    channels = min(part.shape[2] for part in positives if len(part))
+    examples = []
+    for name, parts, templates, weight in (
+        (gesture, positives, _GESTURE_TEMPLATES, 1),
+        (None, negatives, _OTHER_TEMPLATES, _OTHER_WEIGHT),
+    ):
+        for width in sorted({min(channels, part.shape[2]) for part in parts if len(part)}):
+            alike = [part[:, :, :width] for part in parts if min(channels, part.shape[2]) == width]
+            windows = random.permutation(np.concatenate(alike))[:_MAX_WINDOWS]
+            examples.append(Examples(name, windows, templates, weight))
+    if len(examples[0].windows) < MIN_AVERAGED:
+        raise UsageError(f"too little of '{gesture}' is marked to average; record it more often")
+
+    # A short lesson cannot show all that a hand does. The shipped templates, with driving, fill that in.
+    for matcher in shipped.matchers.values():
+        others = matcher.templates
+        if gesture in shipped.gestures:
+            others = others[shipped.scores(others)[:, shipped.gestures.index(gesture)] < 0.1]
+        examples.append(Examples(None, others, _SHIPPED_TEMPLATES))
+    return build_bank(examples, {})

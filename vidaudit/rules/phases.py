@@ -7,7 +7,8 @@ import polars as pl
 
 from vidaudit import spans
 from vidaudit.behaviours import Phase
-from vidaudit.rules.sampled import column, during
+from vidaudit.rules.sampled import column
+from vidaudit.sensors.motion import runs, without_spikes
 from vidaudit.sensors.vehicle import speeds
 from vidaudit.spans import Spans
 
@@ -48,12 +49,11 @@ def flight_phases(track: pl.DataFrame, duration_s: float) -> Phases:
     )
     high = np.interp(speed_s, altitude_s, altitude_ft) >= _HIGH_FT
     grounded = np.interp(t_s, altitude_s, on_ground) > 0.5
-    codes = np.full(len(t_s), _CODE["unknown"])
-    for start_s, end_s in _bridged(speed_s, high):
-        part = during(t_s, start_s - 0.5, end_s + 0.5)
-        codes[part] = _unbroken(speed_kt[part], height_ft[part], grounded[part])
     has_altitude = spans.contains(_bridged(altitude_s, altitude_ft >= _HIGH_FT, _TREND_S), t_s)
-    codes[(speed_kt > _ROLLING_KT) & ~has_altitude] = _CODE["unknown"]
+    known = spans.contains(_bridged(speed_s, high, 0.5), t_s) & (has_altitude | (speed_kt <= _ROLLING_KT))
+    codes = np.full(len(t_s), _CODE["unknown"])
+    for first, stop in runs(known):
+        codes[first:stop] = _unbroken(speed_kt[first:stop], height_ft[first:stop], grounded[first:stop])
 
     codes = np.concatenate([[_CODE["unknown"]], codes, [_CODE["unknown"]]])
     changes = np.flatnonzero(np.diff(codes))
@@ -93,25 +93,17 @@ def _altitudes(track: pl.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     t_s, feet = column(track, "t_s"), column(track, "altitude_m") / METRES_PER_FOOT
     t_s, feet = t_s[np.isfinite(feet)], feet[np.isfinite(feet)]
     on_ground = feet == 0
-    for first, stop in _runs(on_ground):
+    for first, stop in runs(on_ground):
         # The lowest that the airfield can be, given the next height and a steep climb or descent to it.
         sides = [(near, far) for near, far in ((first, first - 1), (stop - 1, stop)) if 0 <= far < len(feet)]
         least_ft = [feet[far] - abs(t_s[far] - t_s[near]) * _STEEP_FPM / 60 for near, far in sides]
         feet[first:stop] = max([0, *least_ft])
-    if len(feet) > 2:
-        close = t_s[2:] - t_s[:-2] <= _TREND_S
-        feet[1:-1][close] = np.median([feet[:-2], feet[1:-1], feet[2:]], axis=0)[close]
-    return t_s, feet, on_ground
+    return t_s, without_spikes(t_s, feet, _TREND_S / 2), on_ground
 
 
-def _bridged(t_s: np.ndarray, high: np.ndarray, margin_s: float = 0.0) -> Spans:
+def _bridged(t_s: np.ndarray, high: np.ndarray, margin_s: float) -> Spans:
     longest_s = np.where(high[:-1] & high[1:], _MAX_HIGH_GAP_S, _MAX_GAP_S)
     return spans.merge(np.column_stack([t_s[:-1] - margin_s, t_s[1:] + margin_s])[np.diff(t_s) <= longest_s])
-
-
-def _runs(holds: np.ndarray) -> np.ndarray:
-    """The first index, and the one past the last, of each run of True."""
-    return np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _unbroken(speed_kt: np.ndarray, altitude_ft: np.ndarray, grounded: np.ndarray) -> np.ndarray:
@@ -120,14 +112,14 @@ def _unbroken(speed_kt: np.ndarray, altitude_ft: np.ndarray, grounded: np.ndarra
     # Slow flight into a headwind is not taxiing: it is far above the ground on which the log starts and ends.
     ground_ft = [altitude_ft[end] for end in (0, -1) if not fast[end]]
     if ground_ft:
-        for first, stop in _runs(~fast):
+        for first, stop in runs(~fast):
             if stop - first < _TURNAROUND_S and speed_kt[first:stop].min() > 3 * _MOVING_KT:
                 fast[first:stop] = altitude_ft[first:stop].min() > max(ground_ft) + _TAKE_OFF_FT
 
-    for first, stop in _runs(speed_kt < _MOVING_KT):
+    for first, stop in runs(speed_kt < _MOVING_KT):
         if first == 0 or stop == len(codes) or (stop - first >= _TURNAROUND_S and fast[:first].any()):
             codes[first:stop] = _CODE["parked"]
-    for first, stop in _runs(fast):
+    for first, stop in runs(fast):
         departs, arrives = first > 0 or grounded[0], stop < len(codes) or grounded[-1]
         codes[first:stop] = _flown(altitude_ft[first:stop], departs, arrives)
     return codes
@@ -149,7 +141,7 @@ def _flown(altitude_ft: np.ndarray, departs: bool, arrives: bool) -> np.ndarray:
     codes = np.where(rate_fpm[last_sloped] > 0, _CODE["climb"], _CODE["descent"])
 
     # Turbulence and a step to the next level do not end a cruise.
-    for first, stop in spans.merge(_runs(level), _TREND_S).astype(int):
+    for first, stop in spans.merge(runs(level), _TREND_S).astype(int):
         near_top = np.median(altitude_ft[first:stop]) - ground_ft >= _CRUISE_SHARE_OF_TOP * (
             top_ft - ground_ft
         )

@@ -10,6 +10,7 @@ from vidaudit import spans
 from vidaudit.behaviours import Severity
 from vidaudit.rules.outcome import Event, Outcome
 from vidaudit.rules.sampled import broken_curve, column, during, while_true
+from vidaudit.sensors.motion import runs
 from vidaudit.sensors.vehicle import MAX_FIX_STEP_S, SMOOTHING_S, speed_changes, speeds
 from vidaudit.settings import Settings
 from vidaudit.spans import Spans
@@ -21,11 +22,16 @@ _ONE_MANOEUVRE_S = 2.0  # the two swings of a lane change are one event
 _GPS_LAG_S = 1.5
 _STANDING_MS = 1.0  # a receiver at rest reports up to about this
 _PARKING_DRIFT_M = 50.0
-_METRES_PER_DEGREE = 111_195.0
+_EARTH_RADIUS_M = 6_371_000.0
 _TURNING_RADS = 0.25  # a corner; a swerve at speed turns the vehicle more slowly
 
 
 class VehicleSettings(Settings):
+    basis: str = (
+        "About 0.3 g parts harsh from gentle driving in public labelled car drives; "
+        "a speed limit is the fleet's own."
+    )
+
     # Means over one second. In Ferreira's labelled drives gentle manoeuvres stay under 2.3 m/s², while harsh
     # turns and most harsh brakings pass 3. A laden lorry needs lower figures.
     braking_ms2: PositiveFloat = 2.9
@@ -89,8 +95,8 @@ def parked(track: pl.DataFrame, settings: VehicleSettings) -> Spans:
     t_s, speed = speeds(track)
     placed_s, position_m = _positions(track)
     standing = speed < _STANDING_MS
-    stops = []
-    for first, stop in np.flatnonzero(np.diff(standing, prepend=False, append=False)).reshape(-1, 2):
+    stops: list[tuple[float, float]] = []
+    for first, stop in runs(standing):
         start_s, end_s = t_s[first], t_s[stop - 1]
         if end_s - start_s < settings.parked_after_s:
             continue
@@ -107,7 +113,7 @@ def _positions(track: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     lat, lon = np.radians(column(track, "lat_deg")), np.radians(column(track, "lon_deg"))
     known = np.isfinite(lat + lon)
     directions = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-    return column(track, "t_s")[known], directions[known] * np.degrees(_METRES_PER_DEGREE)
+    return column(track, "t_s")[known], directions[known] * _EARTH_RADIUS_M
 
 
 def _directed(

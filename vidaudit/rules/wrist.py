@@ -19,18 +19,22 @@ Share = Annotated[float, Field(gt=0, le=1)]
 
 # A camera that saw the hand at one of these has explained whatever the wrist made of that moment.
 _HANDS = ("phone_call", "phone_use", "eating_drinking", "smoking", "infotainment")
+_TURN_MATCHES = 3
+# These are poses that are held, so their scores are averaged: a hand that only passes by the ear is no call.
+_HELD, _HELD_S = ("phone_call", "phone_use"), 11.0
 
 
 class WristSettings(Settings):
     method: Literal["templates", "paper"] = "templates"
+    basis: str = "Templates and thresholds come from public wrist recordings, nearly all made outside a car."
 
-    # These three were set on the recordings named in models/gestures.md, each scored by templates
+    # These were set on the recordings named in models/gestures.md, each scored by templates
     # built without its wearer.
     min_score: Share = 0.7
     # Windows, one a second, that must match before there is an event: about two bites, sips or puffs,
     # or a pose that is held. A taught gesture may be a single reach.
     min_matches: dict[str, PositiveInt] = Field(
-        default={"eating_drinking": 8, "smoking": 8, "phone_call": 15, "phone_use": 15}
+        default={"eating_drinking": 10, "smoking": 8, "phone_call": 10, "phone_use": 10}
     )
     min_matches_taught: PositiveInt = 3
     # Matches this close together are one meal, call or cigarette.
@@ -62,19 +66,24 @@ def judge_wrist(wrist: pl.DataFrame, settings: WristSettings) -> list[Outcome]:
 def _by_templates(
     gesture: str, t_s: np.ndarray, scores: np.ndarray, column: int, settings: WristSettings
 ) -> Outcome:
-    score = scores[:, column]
+    score = _averaged(t_s, scores[:, column], _HELD_S) if gesture in _HELD else scores[:, column]
     needed = (WristSettings().min_matches | settings.min_matches).get(gesture, settings.min_matches_taught)
     matching = score >= settings.min_score
-    matched_s, matched = t_s[matching], score[matching]
+    rivals_so_far = np.cumsum((scores >= settings.min_score).any(axis=1) & ~matching)
     events = []
-    for start_s, end_s in _around(matched_s, HOP_S, settings.bridge_s):
-        bout = matched[during(matched_s, start_s, end_s)]
-        if len(bout) >= needed:
-            reason = (
-                f"The wrist's movement matched {_title(gesture)} in {len(bout)} windows "
-                f"(at least {needed} needed), with a mean score of {bout.mean():.2f} against {settings.min_score:.2f}."
-            )
-            events.append(_observation(gesture, start_s, end_s, bout.mean(), reason))
+    for bout in _split(np.flatnonzero(matching), t_s, HOP_S + settings.bridge_s):
+        if len(bout) < needed:
+            continue
+        # No event spans a turn to another gesture, as when a smoker takes a drink.
+        for turn in _split(bout, rivals_so_far, _TURN_MATCHES - 1):
+            if len(turn) >= min(needed, _TURN_MATCHES):
+                mean = score[turn].mean()
+                reason = (
+                    f"The wrist's movement matched {_title(gesture)} with a mean score of {mean:.2f} against "
+                    f"{settings.min_score:.2f}, in a bout of {len(bout)} matching seconds ({needed} needed)."
+                )
+                start_s, end_s = t_s[turn[0]] - HOP_S / 2, t_s[turn[-1]] + HOP_S / 2
+                events.append(_observation(gesture, start_s, end_s, mean, reason))
     return _outcome(gesture, events, broken_curve("Wrist score", t_s, score, settings.min_score, WINDOW_S))
 
 
@@ -92,6 +101,19 @@ def _by_paper(
         reason = f"The wrist's matching degree with {_title(gesture)} was {best:.0%} against {threshold:.0%}."
         events.append(_observation(gesture, start_s, end_s, best, reason))
     return _outcome(gesture, events, broken_curve("Matching degree", t_s, degree, threshold, WINDOW_S))
+
+
+def _averaged(t_s: np.ndarray, values: np.ndarray, width_s: float) -> np.ndarray:
+    known = np.isfinite(values)
+    first, stop = np.searchsorted(t_s, [t_s - width_s / 2, t_s + width_s / 2])
+    totals, counts = (np.append(0, np.cumsum(each)) for each in (np.nan_to_num(values), known))
+    return np.where(
+        known, (totals[stop] - totals[first]) / np.maximum(counts[stop] - counts[first], 1), np.nan
+    )
+
+
+def _split(rows: np.ndarray, rising: np.ndarray, max_step: float) -> list[np.ndarray]:
+    return np.split(rows, np.flatnonzero(np.diff(rising[rows]) > max_step) + 1)
 
 
 def _around(t_s: np.ndarray, width_s: float, bridge_s: float = 0.0) -> spans.Spans:

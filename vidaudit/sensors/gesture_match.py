@@ -1,6 +1,6 @@
 """Banks of gesture templates, and how well windows match them by dynamic time warping (DTW)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import reduce
 from pathlib import Path
 
@@ -62,13 +62,14 @@ class Matcher:
     """Templates of gestures and of other movements, and a linear layer over the distances to them."""
 
     templates: np.ndarray  # (templates, frames, channels)
-    layer: np.ndarray  # (likeness, 1 + gestures); the first column is "none of them"
+    layer: np.ndarray  # (likeness, kinds of movement)
+    gesture_of: np.ndarray  # (kinds, 1 + gestures), one-hot; the first column is "none of them"
 
     def distances(self, windows: np.ndarray) -> np.ndarray:
         return dtw_distances(windows[:, :, : self.templates.shape[2]], self.templates)
 
     def logits(self, windows: np.ndarray) -> np.ndarray:
-        return likeness(self.distances(windows)) @ self.layer
+        return np.log(softmax(likeness(self.distances(windows)) @ self.layer) @ self.gesture_of + 1e-9)
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Bank:
     def save(self, path: Path) -> None:
         arrays = {f"paper.{gesture}": template for gesture, template in self.paper_templates.items()}
         for channels, matcher in self.matchers.items():
-            arrays |= {f"templates.{channels}": matcher.templates, f"layer.{channels}": matcher.layer}
+            arrays |= {f"{name}.{channels}": array for name, array in vars(matcher).items()}
         save_weights(path, arrays, {"gestures": self.gestures})
 
     @classmethod
@@ -114,7 +115,7 @@ class Bank:
         return cls(
             tuple(note["gestures"]),
             {
-                channels: Matcher(arrays[f"templates.{channels}"], arrays[f"layer.{channels}"])
+                channels: Matcher(*(arrays[f"{field.name}.{channels}"] for field in fields(Matcher)))
                 for channels in (CHANNELS_WITHOUT_GYROSCOPE, CHANNELS)
                 if f"layer.{channels}" in arrays
             },

@@ -4,11 +4,12 @@ Axes are a watch's on the right wrist: x towards the elbow, y towards twelve o'c
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
+
+from vidaudit.sensors.motion import unbroken, whole_samples
 
 WINDOW_S = 5.0
 HOP_S = 1.0
@@ -18,8 +19,6 @@ FRAMES = round(WINDOW_S * FRAME_HZ)
 SAMPLE_HZ = 20
 MAX_HOLE_S = 1.0
 
-ACCELERATION = ("ax", "ay", "az")
-ROTATION = ("gx", "gy", "gz")
 # For acceleration, then for rotation, a frame holds three numbers an axis: the mean, the sway (slower than
 # about 2 Hz) and the tremor (faster). The last two are logarithms, since fingers barely move the wrist.
 CHANNELS = 18
@@ -56,27 +55,17 @@ class Windows:
         return Windows(self.t_s, self.values * WEARINGS[wearing][: self.values.shape[2]])
 
 
-def has_gyroscope(imu: pl.DataFrame) -> bool:
-    """Some loggers fill the columns of a sensor that they lack with zeros."""
-    return all(axis in imu.columns for axis in ROTATION) and bool(
-        imu.select(pl.any_horizontal(pl.col(ROTATION) != 0).mean().fill_null(0) > 0.01).item()
-    )
-
-
 def cut_windows(imu: pl.DataFrame) -> Windows:
     """A window every second, but none across a hole in the log."""
-    axes = ACCELERATION + ROTATION if has_gyroscope(imu) else ACCELERATION
-    table = imu.select("t_s", *axes).drop_nulls().to_numpy()
+    table = whole_samples(imu).to_numpy()
     t_s, samples = table[:, 0], table[:, 1:]
     times = [np.empty(0)]
-    values = [np.empty((0, FRAMES, len(axes) * 3), np.float32)]
-    breaks = np.flatnonzero(np.diff(t_s) > MAX_HOLE_S) + 1
-    for first, stop in pairwise([0, *breaks, len(t_s)]):
-        if stop > first and t_s[stop - 1] - t_s[first] >= WINDOW_S:
-            frames = _frames(t_s[first:stop], samples[first:stop])
-            windows = sliding_window_view(frames, FRAMES, axis=0)[:: round(HOP_S * FRAME_HZ)]
-            values.append(windows.transpose(0, 2, 1))
-            times.append(t_s[first] + WINDOW_S / 2 + HOP_S * np.arange(len(windows)))
+    values = [np.empty((0, FRAMES, 3 * samples.shape[1]), np.float32)]
+    for part in unbroken(t_s, MAX_HOLE_S, WINDOW_S):
+        frames = _frames(t_s[part], samples[part])
+        windows = sliding_window_view(frames, FRAMES, axis=0)[:: round(HOP_S * FRAME_HZ)]
+        values.append(windows.transpose(0, 2, 1))
+        times.append(t_s[part.start] + WINDOW_S / 2 + HOP_S * np.arange(len(windows)))
     return Windows(np.concatenate(times), np.concatenate(values))
 
 

@@ -1,12 +1,10 @@
 """A vehicle log to signals: accelerations in the vehicle's frame, from a sensor mounted at any angle."""
 
-from itertools import pairwise
-
 import numpy as np
 import polars as pl
 
-from vidaudit.sensors.gesture_windows import ACCELERATION, ROTATION, has_gyroscope
 from vidaudit.sensors.log import Log
+from vidaudit.sensors.motion import runs, unbroken, whole_samples, without_spikes
 
 RATE_HZ = 5
 MAX_HOLE_S = 1.0
@@ -14,7 +12,7 @@ MAX_FIX_STEP_S = 2.5
 SMOOTHING_S = 1.0  # single samples reach 1 g on an ordinary road
 _GRAVITY_S = 60.0  # far longer than any manoeuvre
 # No road tips or lifts a vehicle this much for a second, and no tyre grips this hard: the sensor was moved.
-_MAX_TIPPING_RADS, _MAX_LIFT_MS2, _MAX_GRIP_MS2 = 0.25, 2.0, 11.0
+_MAX_TIPPING_RADS, _MAX_LIFT_MS2, _MAX_DROP_MS2, _MAX_GRIP_MS2 = 0.25, 4.0, 2.0, 11.0
 _MAX_REMOUNT_MS2 = 2.5  # a lasting change in gravity's direction, of about 15°
 _SETTLING_S = 3.0
 _MAX_GPS_LAG_S = 3.0
@@ -23,31 +21,23 @@ _MIN_SPEED_CHANGE_MS2 = 0.25
 
 
 def vehicle_signals(log: Log) -> pl.DataFrame:
-    """Five rows a second, each a mean over one second. Values are null while the sensor is being moved.
+    """Five rows a second, each a mean over one second; null while the sensor is being moved.
 
     `horizontal_ms2` is the size of the acceleration across gravity. `forward_ms2` and `sideways_ms2` split
     it, where GPS speed shows which way is forward. `yaw_rads` is the rate of turn, given a gyroscope.
     """
     if log.imu.is_empty():
         return pl.DataFrame(schema={"t_s": pl.Float64})
-    axes = ACCELERATION + ROTATION if has_gyroscope(log.imu) else ACCELERATION
     steps = (
-        log.imu.select("t_s", *axes)
-        .drop_nulls()
-        .group_by(step=(pl.col("t_s") * RATE_HZ).round(), maintain_order=True)
-        .mean()
+        whole_samples(log.imu).group_by(step=(pl.col("t_s") * RATE_HZ).round(), maintain_order=True).mean()
     )
-    t_s, samples = steps["t_s"].to_numpy(), steps.select(axes).to_numpy()
+    t_s, samples = steps["t_s"].to_numpy(), steps.drop("step", "t_s").to_numpy()
     speed_change = speed_changes(log.gps)
     tables = [pl.DataFrame(schema={"t_s": pl.Float64})]
-    breaks = np.flatnonzero(np.diff(t_s) > MAX_HOLE_S + 1 / RATE_HZ) + 1
-    for first, stop in pairwise([0, *breaks, len(t_s)]):
-        if stop > first and t_s[stop - 1] - t_s[first] > 2 * _SETTLING_S:
-            grid_s = np.arange(round(t_s[first] * RATE_HZ), round(t_s[stop - 1] * RATE_HZ) + 1) / RATE_HZ
-            even = np.column_stack(
-                [np.interp(grid_s, t_s[first:stop], axis) for axis in samples[first:stop].T]
-            )
-            tables.append(_unbroken(grid_s, even, log.has_gravity, speed_change))
+    for part in unbroken(t_s, MAX_HOLE_S + 1 / RATE_HZ, 2 * _SETTLING_S):
+        grid_s = np.arange(round(t_s[part][0] * RATE_HZ), round(t_s[part][-1] * RATE_HZ) + 1) / RATE_HZ
+        even = np.column_stack([np.interp(grid_s, t_s[part], axis) for axis in samples[part].T])
+        tables.append(_accelerations(grid_s, even, log.has_gravity, speed_change))
     return pl.concat(tables, how="diagonal").with_columns(pl.exclude("t_s").cast(pl.Float32).fill_nan(None))
 
 
@@ -76,13 +66,11 @@ def speeds(track: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     if "speed_ms" not in track.columns:
         return np.empty(0), np.empty(0)
     fixes = track.select("t_s", pl.col("speed_ms").cast(float)).drop_nulls().drop_nans()
-    t_s, speed = fixes["t_s"].to_numpy(), fixes["speed_ms"].to_numpy().copy()
-    close = t_s[2:] - t_s[:-2] <= 2 * MAX_FIX_STEP_S
-    speed[1:-1][close] = np.median([speed[:-2], speed[1:-1], speed[2:]], axis=0)[close]
-    return t_s, speed
+    t_s = fixes["t_s"].to_numpy()
+    return t_s, without_spikes(t_s, fixes["speed_ms"].to_numpy(), MAX_FIX_STEP_S)
 
 
-def _unbroken(
+def _accelerations(
     t_s: np.ndarray, samples: np.ndarray, has_gravity: bool, speed_change: tuple[np.ndarray, np.ndarray]
 ) -> pl.DataFrame:
     smooth = _rolling("mean", samples, SMOOTHING_S)
@@ -99,7 +87,7 @@ def _unbroken(
     level = felt - lift[:, None] * up
     columns = {"horizontal_ms2": np.linalg.norm(level, axis=1)}
 
-    moved = (np.abs(lift) > _MAX_LIFT_MS2) | (columns["horizontal_ms2"] > _MAX_GRIP_MS2)
+    moved = (lift > _MAX_LIFT_MS2) | (lift < -_MAX_DROP_MS2) | (columns["horizontal_ms2"] > _MAX_GRIP_MS2)
     shift = round(_SETTLING_S * RATE_HZ)
     moved[shift:-shift] |= np.linalg.norm(rest[2 * shift :] - rest[: -2 * shift], axis=1) > _MAX_REMOUNT_MS2
     if rotation.size:
@@ -111,7 +99,7 @@ def _unbroken(
 
     forward = np.full(len(t_s), np.nan)
     # Each time that the sensor is put back, it may face another way.
-    for first, stop in np.flatnonzero(np.diff(~moved, prepend=False, append=False)).reshape(-1, 2):
+    for first, stop in runs(~moved):
         axis = _forward_axis(t_s[first:stop], level[first:stop], speed_change)
         if axis is not None:
             forward[first:stop] = level[first:stop] @ axis

@@ -7,8 +7,9 @@ import polars as pl
 
 from vidaudit.errors import InputError
 from vidaudit.sensors.gesture_match import Bank, load_banks
-from vidaudit.sensors.gesture_windows import WINDOW_S, Windows, cut_windows, has_gyroscope
+from vidaudit.sensors.gesture_windows import WINDOW_S, Windows, cut_windows
 from vidaudit.sensors.log import Log
+from vidaudit.sensors.motion import has_gyroscope
 from vidaudit.sensors.wrist_paper import matching_degree, triggered_windows
 
 SCORE, DEGREE = "score_", "degree_"
@@ -28,6 +29,8 @@ def wrist_signals(log: Log, wrist: str | None, models_dir: Path | None) -> pl.Da
 
 
 def check_usable(log: Log) -> None:
+    if log.imu.is_empty():
+        raise InputError("gestures need an accelerometer; this log has no readings from one")
     if not log.has_gravity:
         raise InputError("gestures need acceleration with gravity; this log has it removed")
     steps_s = np.diff(log.imu["t_s"].to_numpy())
@@ -39,7 +42,7 @@ def check_usable(log: Log) -> None:
 
 def match_gestures(imu: pl.DataFrame, wrist: str | None, banks: list[Bank]) -> pl.DataFrame:
     windows = cut_windows(imu)
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     if len(windows.t_s):
         for bank in banks:
             scores = bank.scores(bank.orient(windows, wrist).values)

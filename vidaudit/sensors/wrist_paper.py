@@ -5,9 +5,10 @@ The paper gives no units; its constants make sense with m/s² and degrees a seco
 
 import numpy as np
 import polars as pl
-from dtaidistance import dtw
+from dtaidistance import dtw_cc
 
-from vidaudit.sensors.gesture_windows import ACCELERATION, ROTATION, SAMPLE_HZ, WINDOW_S
+from vidaudit.sensors.gesture_windows import SAMPLE_HZ, WINDOW_S
+from vidaudit.sensors.motion import ACCELERATION, ROTATION
 
 TRIGGER = 30.5
 LCS_TOLERANCE = 52.0
@@ -57,7 +58,8 @@ def matching_degree(values: np.ndarray, template: np.ndarray) -> float:
     """From 0 to 1. By DTW, the template's length over the path's; by LCS, the share of the template found."""
     if len(values) != len(template):
         return lcs_length(smooth(values), template) / len(template)
-    return len(template) / len(dtw.warping_path_fast(template, values, inner_dist="euclidean"))
+    # The wrapper `dtw.warping_path_fast` drops `inner_dist`, and would square the differences.
+    return len(template) / len(dtw_cc.warping_path(template, values, inner_dist="euclidean"))
 
 
 def lcs_length(values: np.ndarray, template: np.ndarray) -> int:
