@@ -2,16 +2,10 @@ import pytest
 
 from tests.scoring.trips import events_of, trip, verdict_on
 from vidaudit.errors import AuditError
-from vidaudit.results.folder import Results
 from vidaudit.results.verdicts import Verdicts
 
 TRIP = trip("a", "1.mp4", "2.mp4")
 CALL = events_of(TRIP, ("phone_call", 60.5, 66))
-
-
-@pytest.fixture
-def results(tmp_path):
-    return Results.create(tmp_path / "r")
 
 
 def decide(results, events, decision, **fields):

@@ -9,7 +9,7 @@ import click
 
 from vidaudit.behaviours import BEHAVIOURS
 from vidaudit.cli import options
-from vidaudit.errors import AuditError, InputError, UsageError
+from vidaudit.errors import AuditError, UsageError
 
 if TYPE_CHECKING:
     from vidaudit.scoring.estimates import Estimate, Scores
@@ -29,17 +29,13 @@ def command(
     Without --labels, the figures are estimated from the verdicts given in `vidaudit review`.
     """
     from vidaudit.results.folder import Results
-    from vidaudit.scoring.labels import read_labels
     from vidaudit.scoring.reviewed import score_review
     from vidaudit.scoring.score import score
 
     results = Results(results_dir)
     records = results.records()
     events = results.events(record.trip for record in records)
-    try:
-        truth = read_labels(labels) if labels else None
-    except InputError as error:
-        raise UsageError(f"{labels}: {error}") from error
+    truth = options.truth(labels)
 
     chosen = [name.strip() for name in (behaviours or "").split(",") if name.strip()]
     known = {*BEHAVIOURS, *events["judged_behaviour"], *(() if truth is None else truth["behaviour"])}

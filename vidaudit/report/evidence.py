@@ -63,11 +63,6 @@ class Scene:
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
-def evidence_name(sha256: str) -> str:
-    """The sub-folder of `evidence` that holds one file's pictures."""
-    return sha256[:16]
-
-
 def scene_of(
     record: TripRecord, video: pl.DataFrame, seat: str, behaviour: str, span: tuple[float, float]
 ) -> Scene:
@@ -180,7 +175,7 @@ def start_clip(
     main = scene.file_at(scene.focus_s)
     if main is None:
         return _settled(InputError("no camera was recording at this time"))
-    path = results.folder("evidence", evidence_name(main.sha256)) / f"{scene.name(main, 'clip', *span)}.mp4"
+    path = results.folder("evidence", main.sha256) / f"{scene.name(main, 'clip', *span)}.mp4"
     if path.exists():
         return _settled(path)
     touched = (scene.file_at(t_s) for t_s in np.linspace(*span, 60, endpoint=False).tolist())
@@ -198,7 +193,7 @@ def _shots(results: Results, scene: Scene) -> Iterator[tuple[str, tuple[StoredFi
     for moment, (targets_s, good) in moments.items():
         for target_s in targets_s:
             if file := scene.file_at(target_s):
-                folder = results.folder("evidence", evidence_name(file.sha256))
+                folder = results.folder("evidence", file.sha256)
                 stem = folder / scene.name(file, moment, start_s, end_s, target_s)
                 yield moment, (file, Shot(stem, target_s, good, scene.subject, f"{scene.seat} {start_s}"))
                 break

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 from uuid import uuid4
@@ -82,14 +82,7 @@ class Verdicts:
         self._path = results.path / "verdicts.jsonl"
         # Its own lock, held for an instant: a verdict must not wait for a scan.
         self._lock = FileLock(results.path / ".verdicts.lock", mode=0o600)
-        self._standing: dict[str, Verdict] = {}
-        self._by_file: dict[str, list[tuple[int, Verdict]]] = defaultdict(list)
-        self._count = 0
-        for verdict in self._read():
-            self._note(verdict)
-
-    def __contains__(self, verdict_id: str) -> bool:
-        return verdict_id in self._standing
+        self._index(self._read())
 
     def add(self, verdict: Verdict) -> Verdict:
         """Append to the log. It is on the disk when this returns."""
@@ -108,36 +101,33 @@ class Verdicts:
         """Take a verdict back. Any that it had replaced stands again."""
         self.add(Verdict(reviewer=reviewer, decision="undone", undoes=verdict_id))
 
-    def erase(self, sha256s: Collection[str]) -> None:
-        """Remove every line about these files. Only purging may do this."""
+    def erase(self, records: Sequence[TripRecord], keep: Sequence[TripRecord]) -> None:
+        """Remove every line about these trips, unless it is about a kept one too. Only for purging."""
+
+        def about(trips: Sequence[TripRecord]) -> set[str]:
+            return {
+                verdict.id
+                for file in (file for record in trips for file in record.files)
+                for _, verdict, anchor in self._by_file.get(file.sha256, ())
+                # A day-long log is shared by many trips, each with its own part.
+                if file.kind == "video" or (anchor.end_s > file.skip_s and anchor.start_s < file.duration_s)
+            }
+
         with self._lock:
             lines = list(self._read())
-            gone = {v.id for v in lines if any(anchor.sha256 in sha256s for anchor in v.anchors)}
-            if gone:
-                kept = (v for v in lines if v.id not in gone and v.undoes not in gone)
-                write_whole(self._path, b"".join(map(_line, kept)))
-        for verdict_id in gone:
-            self._standing.pop(verdict_id, None)
+            self._index(lines)
+            if gone := about(records) - about(keep):
+                lines = [line for line in lines if line.id not in gone and line.undoes not in gone]
+                write_whole(self._path, b"".join(map(_line, lines)))
+                self._index(lines)
 
-    def in_trip(self, record: TripRecord) -> list[Placed]:
-        """The standing verdicts on this trip's files, oldest first."""
-        placed = {}
-        for file in record.files:
-            for order, verdict in self._by_file.get(file.sha256, ()):
-                if verdict.id in self._standing and order not in placed:
-                    anchor = next(a for a in verdict.anchors if a.sha256 == file.sha256)
-                    placed[order] = (
-                        verdict,
-                        file.trip_start_s + anchor.start_s,
-                        file.trip_start_s + anchor.end_s,
-                    )
-        return [placed[order] for order in sorted(placed)]
+    def mention(self, record: TripRecord) -> bool:
+        """Whether any line is about this trip's files, even one that was undone."""
+        return any(file.sha256 in self._by_file for file in record.files)
 
     def of_events(self, events: pl.DataFrame, record: TripRecord) -> dict[str, Verdict]:
         """Who decided what, when and why, by `event_id`. Unreviewed events are absent."""
-        alike: dict[tuple[str, str | None, str], list[Placed]] = defaultdict(list)
-        for placed in self.in_trip(record):
-            alike[placed[0].seat, placed[0].behaviour, placed[0].origin].append(placed)
+        alike = self._alike(record)
         if not alike:
             return {}
         found = {}
@@ -147,15 +137,15 @@ class Verdicts:
                 found[event["event_id"]] = verdict
         return found
 
-    def of_stretches(self, record: TripRecord) -> list[Placed]:
-        """The latest verdict on each sampled stretch of this trip."""
-        latest: list[Placed] = []
-        for placed in self.in_trip(record):
-            if placed[0].behaviour is None:
-                seat = placed[0].seat
-                latest = [p for p in latest if p[0].seat != seat or not _same_time(*p[1:], *placed[1:])]
-                latest.append(placed)
-        return latest
+    def on(
+        self, record: TripRecord, seat: str, behaviour: str | None, origin: str, span: tuple[float, float]
+    ) -> Verdict | None:
+        """The verdict that holds for one event, or with no behaviour for one stretch."""
+        return _prevailing(self._alike(record).get((seat, behaviour, origin), []), *span)
+
+    def latest(self, record: TripRecord) -> list[Placed]:
+        """This trip's verdicts, less those that a later one on the same thing has replaced."""
+        return [placed for alike in self._alike(record).values() for placed in _unreplaced(alike)]
 
     def apply(self, events: pl.DataFrame, record: TripRecord) -> pl.DataFrame:
         """One trip's events, with `behaviour`, `status` and `verdict` following the verdicts."""
@@ -166,6 +156,19 @@ class Verdicts:
         rows = [_decide(found.get(event_id), behaviour, status) for event_id, behaviour, status in judged]
         schema = dict.fromkeys(("behaviour", "status", "verdict"), pl.String)
         return events.with_columns(pl.DataFrame(rows, schema=schema, orient="row"))
+
+    def _alike(self, record: TripRecord) -> dict[tuple[str, str | None, str], list[Placed]]:
+        """The standing verdicts on this trip's files by seat, behaviour and origin, oldest first."""
+        placed: dict[int, Placed] = {}
+        for file in record.files:
+            for order, verdict, anchor in self._by_file.get(file.sha256, ()):
+                if verdict.id in self._standing:
+                    at_s = file.trip_start_s
+                    placed.setdefault(order, (verdict, at_s + anchor.start_s, at_s + anchor.end_s))
+        alike = defaultdict(list)
+        for _, (verdict, start_s, end_s) in sorted(placed.items()):
+            alike[verdict.seat, verdict.behaviour, verdict.origin].append((verdict, start_s, end_s))
+        return alike
 
     def _read(self) -> Iterator[Verdict]:
         lines = self._path.read_bytes().split(b"\n") if self._path.exists() else []
@@ -183,14 +186,21 @@ class Verdicts:
                     f"{self._path}: line {number} is not a verdict; mend or remove it"
                 ) from error
 
+    def _index(self, lines: Iterable[Verdict]) -> None:
+        self._standing: set[str] = set()
+        self._by_file: dict[str, list[tuple[int, Verdict, Anchor]]] = defaultdict(list)
+        self._count = 0
+        for verdict in lines:
+            self._note(verdict)
+
     def _note(self, verdict: Verdict) -> None:
         self._count += 1
         if verdict.undoes:
-            self._standing.pop(verdict.undoes, None)
+            self._standing.discard(verdict.undoes)
             return
-        self._standing[verdict.id] = verdict
+        self._standing.add(verdict.id)
         for anchor in verdict.anchors:
-            self._by_file[anchor.sha256].append((self._count, verdict))
+            self._by_file[anchor.sha256].append((self._count, verdict, anchor))
 
 
 def _line(verdict: Verdict) -> bytes:
@@ -202,13 +212,19 @@ def _same_time(start_s: float, end_s: float, other_start_s: float, other_end_s: 
     return overlap_s >= _MIN_OVERLAP * min(end_s - start_s, other_end_s - other_start_s)
 
 
-def _prevailing(candidates: list[Placed], start_s: float, end_s: float) -> Verdict | None:
+def _unreplaced(alike: list[Placed]) -> list[Placed]:
     standing: list[Placed] = []
-    for verdict, from_s, to_s in candidates:
+    for placed in alike:
+        standing = [older for older in standing if not _same_time(*older[1:], *placed[1:])] + [placed]
+    return standing
+
+
+def _prevailing(alike: list[Placed], start_s: float, end_s: float) -> Verdict | None:
+    def covers(from_s: float, to_s: float) -> bool:
         growth_s = (end_s - start_s) - (to_s - from_s)
-        if _same_time(start_s, end_s, from_s, to_s) and growth_s <= max(_MAX_GROWTH_S, to_s - from_s):
-            standing = [p for p in standing if not _same_time(*p[1:], from_s, to_s)]
-            standing.append((verdict, from_s, to_s))
+        return _same_time(start_s, end_s, from_s, to_s) and growth_s <= max(_MAX_GROWTH_S, to_s - from_s)
+
+    standing = _unreplaced([placed for placed in alike if covers(*placed[1:])])
     # Where a rescan joins a dismissed event to a real one, the whole is real.
     upheld = [p for p in standing if p[0].decision != "dismissed"] or standing
     return upheld[-1][0] if upheld else None

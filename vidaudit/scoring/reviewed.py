@@ -36,7 +36,7 @@ def score_review(
 ) -> Scores | None:
     """None until something in these trips has been reviewed."""
     verdicts = Verdicts(results)
-    if not any(verdicts.in_trip(record) for record in records):
+    if not any(verdicts.latest(record) for record in records):
         return None
     times = list(seat_times(records, events))
     footage_s = sum(spans.total(footage) for _, _, footage, _ in times)
@@ -106,10 +106,10 @@ def _watched_stretches(
     batches: dict[date, list[_Look]] = defaultdict(list)
     for record, seat, _, unflagged in times:
         unflagged_s[record.scanned_on] += spans.total(unflagged)
-        for verdict, start_s, end_s in verdicts.of_stretches(record):
+        for verdict, start_s, end_s in verdicts.latest(record):
             # A rescan may have flagged some of it since.
             length_s = float(spans.covered(unflagged, start_s, end_s))
-            if verdict.seat == seat and length_s > 0:
+            if verdict.behaviour is None and verdict.seat == seat and length_s > 0:
                 from_s, to_s = verdict.seen_s or (0, end_s - start_s)
                 seen_s = float(spans.covered(unflagged, start_s + from_s, start_s + to_s))
                 batches[record.scanned_on].append(
