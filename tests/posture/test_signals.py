@@ -70,8 +70,8 @@ def test_a_face_without_shoulders_tells_no_posture():
 
 
 def test_a_turn_needs_the_face_to_leave_sideways_and_the_shoulders_to_follow():
-    assert signals(seated(shoulders_y=220), hidden_at_yaw_deg=-55)["turning_back"] > 0.9
-    assert signals(seated(), hidden_at_yaw_deg=-55)["turning_back"] < 0.2
+    assert signals(seated(shoulders_y=210), hidden_at_yaw_deg=-55)["turning_back"] > 0.9
+    assert signals(seated(), hidden_at_yaw_deg=-55)["turning_back"] < 0.4
     assert signals(seated(shoulders_y=220), hidden_at_yaw_deg=5)["turning_back"] < 0.2
 
 

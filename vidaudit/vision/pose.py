@@ -22,7 +22,7 @@ _CROP_SIZE, _FACE_TO_HIPS = 12.0, 3.3
 _REFIT_LEAN_DEG, _MAX_LEAN_DEG = 18.0, 42.0
 # The network's own presence score lets through a quarter of empty seats, so the head must also be about
 # where the face was, or a slump lower, and of its size. In face sizes:
-_MIN_PRESENCE = 0.4
+_MIN_PRESENCE = 0.3
 _HEAD_SLUMP, _MAX_HEAD_SHIFT, _MIN_NOSE_TO_EAR = 0.3, 1.5, 0.25
 
 

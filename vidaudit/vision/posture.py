@@ -20,7 +20,9 @@ HAND_AWAY = 5.0  # in face sizes: what a hand that is further off, or out of vie
 
 _SIDE_VIEW_DEG = 40.0
 _TURNED_OUT_OF_SIGHT_DEG = 30.0
-_SHOULDER_AT_CHIN = 0.6  # in face sizes below the middle of the face
+_SHOULDERS_AT_CHIN = 0.35  # in face sizes below the head; the most hunched drivers sit at about 0.43
+_SHOULDERS_IN_FACES = 1.75
+_DOUBT = 0.35
 _MAX_SUPPORT_LOGIT = 1.0
 
 
@@ -42,11 +44,7 @@ def body_signals(
     hands = body.hands[body.visibility[WRISTS] >= VISIBLE]
     likely = postures(body, face, _models(models_dir))
     if abs(hidden_at_yaw_deg) >= _TURNED_OUT_OF_SIGHT_DEG:
-        # The network invents a face on the back of a head, so its keypoints do not show this turn. What does:
-        # the face left sideways, and the shoulders came up to the chin, which no mere glance makes them do.
-        shoulder_drop = (shoulders_y - min(face.y, body.head.y)) / face.size
-        twisted = sigmoid(np.array(10 * (_SHOULDER_AT_CHIN - shoulder_drop)))
-        likely["turning_back"] = np.fmax(likely["turning_back"], twisted)
+        likely["turning_back"] = np.fmax(likely["turning_back"], _twisted(body, face, shoulders_y))
     signals = {
         **{name: likely[name] for name in REPORTED},
         **{f"posture_{name}": likely[name] for name in SUPPORTING},
@@ -81,6 +79,19 @@ def supported(head_score: np.ndarray, posture_probability: np.ndarray) -> np.nda
     """A head's score, moved a bounded way by the posture, so that an accusation still needs the object."""
     support = np.nan_to_num(np.clip(_logit(posture_probability), 0, _MAX_SUPPORT_LOGIT))
     return sigmoid(_logit(head_score) + support)
+
+
+def _twisted(body: Body, face: Box, shoulders_y: float) -> float:
+    """How surely someone whose face left sideways has turned back, and is not just looking aside.
+
+    The network invents a face on the back of a head, so the classifier misses this turn. But twisting
+    brings the shoulders up to the chin. Short of that, the score is a doubt that can only prolong a turn.
+    """
+    # A face last seen in profile measures too small.
+    size = max(face.size, math.dist(*body.points[SHOULDERS]) / _SHOULDERS_IN_FACES)
+    # In a slump, too, the head meets the shoulders, but they stay below where the face was.
+    drop = (shoulders_y - min(body.head.y, face.y + 0.2 * size)) / size
+    return float(np.interp(drop, _SHOULDERS_AT_CHIN + np.array([-0.25, 0, 0.1]), (1, 0.5, _DOUBT)))
 
 
 @cache
