@@ -1,0 +1,132 @@
+"""Macro F1 on State Farm's six classes, shipped and taught: python -m benchmarks.statefarm [PART...]
+
+The parts are `shipped`, `drivers` (taught, and tested on other drivers) and `random` (taught, on the paper's
+random 7:3 split). Nothing that is taught here is kept: the photos' terms do not allow it.
+"""
+
+import csv
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from vidaudit.learn import heads as head_teaching
+from vidaudit.learn.examples import held_out, read_photo
+from vidaudit.learn.head_fit import fit_head
+from vidaudit.learn.posture import Posed, Seats, teach_posture
+from vidaudit.learn.scenes import UNBOXED, Scene, trimmed
+from vidaudit.video.picture import Picture
+from vidaudit.vision.detector import Box
+from vidaudit.vision.heads import Head, load_head, run_heads
+from vidaudit.vision.networks import Networks, open_networks
+from vidaudit.vision.pose import Body
+from vidaudit.vision.posture import REPORTED, SUPPORTING, posture_files, postures, supported
+from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
+from vidaudit.vision.store import ensure_networks
+from vidaudit.weights import weight_files
+
+FOLDER = Path(os.environ.get("VIDAUDIT_DATA", "../shared/data")) / "images" / "eval_only" / "statefarm"
+CLASS_OF = {
+    "safe": "normal",
+    "drinking": "eating_drinking",
+    **dict.fromkeys(["phone_call_left", "phone_call_right"], "phone_call"),
+    **dict.fromkeys(["texting_left", "texting_right"], "phone_use"),
+    "radio": "infotainment",
+    "reaching_behind": "turning_back",
+}
+NOBODY = len(CLASSES)  # the answer where no driver is found, which is wrong for every class
+
+
+@dataclass(frozen=True)
+class Photo:
+    label: str
+    driver: str
+    picture: Picture
+    found: tuple[Body, Box] | None
+
+
+def read_photos(networks: Networks) -> list[Photo]:
+    with (FOLDER / "labels.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["label"] in CLASS_OF]
+    photos, seats = [], Seats()
+    # As in a scan, a driver whose face is not found is sought where it has been before.
+    for row in tqdm(
+        sorted(rows, key=lambda row: row["label"] != "safe"), "Bodies", leave=False, disable=None
+    ):
+        picture = read_photo(FOLDER / row["file"])
+        found = seats.find(networks, picture, row["group"])
+        photos.append(Photo(CLASS_OF[row["label"]], row["group"], picture, found))
+    return photos
+
+
+def teach_heads(networks: Networks, photos: Sequence[Photo], shipped: Mapping[str, Head]) -> dict[str, Head]:
+    """The steps of `vidaudit learn head`, with one embedding shared by the three heads."""
+    scenes = [trimmed(Scene(p.picture, p.found[1], [], {p.label: UNBOXED})) for p in photos if p.found]
+    steps = head_teaching._STEPS
+    views = [
+        v for each in head_teaching.embed(networks, scenes, [1] * len(scenes), shipped, steps) for v in each
+    ]
+    return {name: fit_head(views, name, steps, start) for name, start in shipped.items()}
+
+
+def answers(
+    networks: Networks, photo: Photo, heads: Mapping[str, Head], models: Sequence[PostureModel]
+) -> tuple[int, int]:
+    """The classifier's best class; and the highest score of 0.5 or more that a scan would see, or `normal`."""
+    if not photo.found:
+        return NOBODY, NOBODY
+    scores = postures(*photo.found, models)
+    sightings = run_heads(networks, heads, photo.picture, photo.found[1], [])
+    scores |= {name: supported(sightings[name].score, scores[name]) for name in SUPPORTING}
+    together = np.nanargmax([scores[name] if name in SUPPORTING + REPORTED else 0.5 for name in CLASSES])
+    return models[-1].probabilities(Skeletons.of(*photo.found)).argmax(), together
+
+
+def report(title: str, photos: Sequence[Photo], said: np.ndarray) -> None:
+    counts = np.zeros((len(CLASSES), NOBODY + 1), int)
+    np.add.at(counts, ([CLASSES.index(photo.label) for photo in photos], said), 1)
+    f1 = 2 * counts.diagonal() / (counts.sum(axis=1) + counts.sum(axis=0)[:NOBODY])
+    print(f"\n{title}: macro F1 {f1.mean():.1%}, {counts.trace()} of {len(photos)} right", flush=True)
+    for name, score, row in zip(CLASSES, f1, counts, strict=True):
+        print(f"  {name:<16}{score:>6.1%}  taken for each class, or nobody:", *(f"{n:>3}" for n in row))
+
+
+def main(parts: Sequence[str]) -> None:
+    ensure_networks()
+    networks = open_networks()
+    photos = read_photos(networks)
+    shipped_heads = {name: load_head(weight_files("heads", None)[name]) for name in SUPPORTING}
+    shipped = [PostureModel.load(path) for path in posture_files(None)]
+    drivers, labels = [photo.driver for photo in photos], [photo.label for photo in photos]
+    groupings = {"drivers": drivers, "random": [str(number) for number in range(len(photos))]}
+    for part in parts:
+        heads, models, test = shipped_heads, shipped, photos
+        if part != "shipped":
+            held = held_out(groupings[part], labels, share=0.3)
+            train, test = ([photos[n] for n in np.flatnonzero(rows)] for rows in (~held, held))
+            taught, _ = teach_posture(
+                [Posed(p.label, p.driver, Skeletons.of(*p.found)) for p in train if p.found]
+            )
+            heads, models = teach_heads(networks, train, shipped_heads), [*shipped, taught]
+        said = np.array(
+            [answers(networks, p, heads, models) for p in tqdm(test, part, leave=False, disable=None)]
+        )
+        title = f"{part}, {len({photo.driver for photo in test})} drivers"
+        report(f"{title}, posture alone", test, said[:, 0])
+        report(f"{title}, heads and posture", test, said[:, 1])
+        if part == "shipped":
+            # The crop and the synthetic cameras were set while looking at every other driver.
+            fresh = np.isin(drivers, sorted(set(drivers))[1::2])
+            report(
+                "shipped, the 10 drivers not looked at",
+                [photos[n] for n in np.flatnonzero(fresh)],
+                said[fresh, 1],
+            )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["shipped", "drivers", "random"])
