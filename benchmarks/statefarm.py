@@ -76,7 +76,7 @@ def teach_heads(networks: Networks, photos: Sequence[Photo], shipped: Mapping[st
 def answers(
     networks: Networks, photo: Photo, heads: Mapping[str, Head], models: Sequence[PostureModel]
 ) -> tuple[int, int]:
-    """The classifier's best class; and the highest score of 0.5 or more that a scan would see, or `normal`."""
+    """The classifier's best class; and the highest of a scan's scores that reaches 0.5, or `normal`."""
     if not photo.found:
         return NOBODY, NOBODY
     scores = postures(*photo.found, models)

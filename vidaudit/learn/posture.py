@@ -10,14 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from vidaudit.errors import InputError, Problem, UsageError
-from vidaudit.learn.examples import (
-    PHOTO_SUFFIXES,
-    _read_clip,
-    example_files,
-    faces_by_size,
-    held_out,
-    read_photo,
-)
+from vidaudit.learn.examples import example_files, faces_by_size, held_out, read_pictures
 from vidaudit.learn.posture_training import train_posture
 from vidaudit.learn.skeletons import pose_drivers
 from vidaudit.video.picture import Picture
