@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from vidaudit.sensors import blackvue, embedded, read, series
+from vidaudit.sensors import blackvue, embedded, read, series, units
 from vidaudit.sensors.log import Hints, LogSource
 
 SETS = """sensor_logger_android sensor_logger_watch phyphox_ios_comma_car phyphox_semicolon
@@ -97,3 +97,18 @@ def test_gravity_is_added_back_where_only_its_own_file_has_it(formats):
     assert (log.has_gravity, log.imu.width, log.gps.height) == (True, 7, 1091)
     assert log.imu["az"].mean() == pytest.approx(9.69, abs=0.02)
     assert log.gps["t_s"][0] == pytest.approx(1.438, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "vehicle/comma2k19_highway/segment.csv.gz",  # so gentle that its deg/s could pass for rad/s
+        "vehicle/ferreira_driver_behavior/trip17.csv.gz",
+        "formats/sensor_logger_watch/WristMotion.csv",  # so wild that its rad/s could pass for deg/s
+    ],
+)
+def test_a_real_gyroscope_shows_its_unit(data, name):
+    streams = read.read_log(LogSource((data / "sensors" / name,), "vehicle")).imu.to_numpy()
+    accel, gyro = streams[:, :4], streams[:, [0, 4, 5, 6]]
+    assert units.gyro_unit(gyro, accel, on_wrist=False) == "rad/s"
+    assert units.gyro_unit(gyro * [1, 57.3, 57.3, 57.3], accel, on_wrist=False) == "deg/s"

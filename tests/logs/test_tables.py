@@ -156,7 +156,7 @@ AMBIGUOUS = {
     "units.speed": ("time_s,speed\n0,50\n1,52\n", {"units": (("speed", "mph"),)}),
     "units.time": ("t,ax,ay,az\n0,0,0,9.8\n1,0,0,9.8\n2,0,0,9.8\n", {"units": (("time", "ms"),)}),
     "units.accel": (as_text(NAMES[:4], VALUES[:, [0, 4, 5, 6]]), {"units": (("accel", "m/s2"),)}),
-    "units.gyro": (as_text(values=VALUES * [1, 1, 1, 1, 8, 8, 8]), {"units": (("gyro", "deg/s"),)}),
+    "units.gyro": (as_text(values=VALUES[:40] * [1, 1, 1, 1, 10, 10, 10]), {"units": (("gyro", "deg/s"),)}),
     "units.altitude": (
         as_text(["time_s", "speed_mph", "altitude"], [[t_s, 400, 9000] for t_s in range(99)]),
         {"units": (("altitude", "ft"),)},

@@ -214,7 +214,9 @@ class _Reader:
                 continue
             names = ", ".join(self.columns[f"{sensor}_{axis}"].name for axis in AXES)
             if sensor == "gyro":
-                unit = self._stated("gyro", "gyro_x") or units.gyro_unit(stream[:, 1:], on_wrist)
+                unit = self._stated("gyro", "gyro_x") or units.gyro_unit(
+                    stream, streams.get("accel"), on_wrist
+                )
                 if unit is None:
                     raise units.unsettled("gyro", f"{names} may be in rad/s or in deg/s")
                 name, size = "gyro", units.size("gyro", unit)

@@ -99,11 +99,34 @@ def gravity_unit(xyz: np.ndarray) -> str | None:
     return None
 
 
-def gyro_unit(xyz: np.ndarray, on_wrist: bool) -> str | None:
-    """By the fastest turns: those of a wrist are 1 to 15 rad/s, those of a vehicle under 1."""
-    fast = np.percentile(np.linalg.norm(xyz, axis=1), 99.5)
+def gyro_unit(gyro: np.ndarray, accel: np.ndarray | None, on_wrist: bool) -> str | None:
+    """By the fastest turns (a wrist's are 1 to 15 rad/s, a vehicle's under 1), and by what gravity does."""
+    fast = np.percentile(np.linalg.norm(gyro[:, 1:], axis=1), 99.5)
+    if fast > 30:
+        return "deg/s" if fast < 3500 else None
+    if accel is not None and (tilts := _tilts_rad(gyro, accel)):
+        claimed_rad, seen_rad = tilts
+        if claimed_rad > 0.05 and seen_rad < claimed_rad / 8:
+            return "deg/s"
+        if seen_rad > max(0.25, claimed_rad / 3):  # more than braking or cornering can feign
+            return "rad/s"
     low, high = (18, 30) if on_wrist else (4, 7)
-    return "rad/s" if fast < low else "deg/s" if high < fast < 3500 else None
+    return "rad/s" if fast < low else "deg/s" if fast > high else None
+
+
+def _tilts_rad(gyro: np.ndarray, accel: np.ndarray) -> tuple[float, float] | None:
+    """The larger tilts in half a second: as the gyroscope claims if it is in rad/s, and as gravity shows."""
+    step = round(0.5 / np.median(np.diff(accel[:, 0]))) if len(accel) > 50 else 0
+    if step < 2 or (count := min(len(accel) // step, 2000)) < 10:
+        return None
+    starts = np.linspace(0, len(accel) - 2 * step, count).astype(int)
+    rows = accel[starts[:, None] + np.arange(2 * step)]
+    before, after = (half[..., 1:].mean(axis=1) for half in (rows[:, :step], rows[:, step:]))
+    before, after = (up / np.linalg.norm(up, axis=1, keepdims=True) for up in (before, after))
+    turning = gyro[np.searchsorted(gyro[:, 0], rows[..., 0]).clip(max=len(gyro) - 1), 1:].mean(axis=1)
+    claimed, seen = np.cross(0.5 * (turning - np.median(turning, axis=0)), before), after - before
+    claimed_rad, seen_rad = np.nanpercentile(np.linalg.norm([claimed, seen], axis=2), 90, axis=1)
+    return claimed_rad, seen_rad
 
 
 def speed_unit(gps: np.ndarray) -> str | None:
