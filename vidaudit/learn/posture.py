@@ -74,16 +74,10 @@ def read_postures(
     for path in tqdm(order, desc="Reading examples", unit="file", leave=False, disable=None):
         label, group = files[path]
         try:
-            skeletons = [
-                s
-                for picture in (
-                    [read_photo(path)] if path.suffix.lower() in PHOTO_SUFFIXES else _read_clip(path)
-                )
-                if (s := seats.find(networks, picture, group))
-            ]
-            if not skeletons:
+            drivers = [found for each in read_pictures(path) if (found := seats.find(networks, each, group))]
+            if not drivers:
                 raise InputError("no driver was found")
-            posed += [Posed(label, group, skeleton) for skeleton in skeletons]
+            posed += [Posed(label, group, Skeletons.of(*driver)) for driver in drivers]
         except InputError as error:
             problems.append(Problem(str(path), str(error)))
     return posed
