@@ -10,6 +10,7 @@ from vidaudit.report.selection import Selection
 from vidaudit.results.folder import Results
 from vidaudit.review.desk import Desk
 from vidaudit.review.server import ReviewServer
+from vidaudit.rules.policy import load_policy
 
 
 @pytest.fixture
@@ -34,7 +35,8 @@ def card(master, tmp_path):
 @pytest.fixture
 def audit(results, card):
     """One filmed trip with a call, which is the worse, and a yawn."""
-    record, signals = filmed_trip(card, people={"driver": "<b>Driver 17</b> 李"})
+    settings = load_policy("fleet").model_dump(mode="json")
+    record, signals = filmed_trip(card, people={"driver": "<b>Driver 17</b> 李"}, policy_settings=settings)
     events = pl.concat(
         [events_of(record, ("yawn", 1, 2)), events_of(record, ("phone_call", 6, 10), severity="high")]
     )

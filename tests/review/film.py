@@ -45,7 +45,11 @@ def filmed_trip(folder, name="van", **fields):
     for file in record.files:
         file.path, file.sha256 = str(folder / file.source), sha256_of(folder / file.source)
     video = pl.DataFrame({"t_s": np.arange(0, 2 * FILE_S, 0.5)}).with_columns(
+        until_s=pl.col("t_s") + 0.5,
         seat=pl.lit("driver"),
+        glance=True,
+        closely=True,
+        decoded=True,
         face_x=450 / 640,
         face_y=170 / 360,
         face_size=100 / 640,
@@ -62,7 +66,7 @@ class InProcess:
     def __init__(self):
         self.tasks = 0
 
-    def submit(self, function, *args):
+    def submit(self, function, *args, timeout_s=None):
         self.tasks += 1
         future = Future()
         try:

@@ -2,10 +2,14 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
+from vidaudit.results.folder import Results
 from vidaudit.results.verdicts import Verdicts
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
@@ -91,3 +95,45 @@ def test_missing_footage_is_explained_and_a_lost_verdict_is_not_hidden(page, ser
     page.keyboard.press("c")
     expect(page.locator("#error")).to_contain_text("Not saved")
     shows(page, "Phone call")
+
+
+def test_a_verdict_survives_a_rescan_that_moves_its_edges_and_the_report_shows_it(page, samples, tmp_path):
+    def vidaudit(*args):
+        return [sys.executable, "-m", "vidaudit", *map(str, args), "--jobs", "1"]
+
+    def scan(*options):
+        subprocess.run(vidaudit("scan", card, "--out", report, *options), check=True, capture_output=True)
+        results = Results(report.with_suffix(".audit"))
+        events = results.events(record.trip for record in results.records())
+        return events.filter(behaviour="eyes_closed").row(0, named=True)
+
+    card, report = tmp_path / "card", tmp_path / "report.html"
+    card.mkdir()
+    shutil.copy(samples / "fleet/van-12/DCIM/Movie/2026_0616_133020_I.MP4", card / "cab.mp4")
+    before = scan()
+    # As an older version might have found it. The drawn closure is too crisp for a threshold to move it.
+    results = Results(report.with_suffix(".audit"))
+    edges = pl.col("start_s", "end_s", "trip_start_s") - 0.7
+    results.save(results.record(before["trip"]), results.events([before["trip"]]).with_columns(edges))
+
+    command = vidaudit("review", report.with_suffix(".audit"), "--no-browser", "--reviewer", "Auditor 9")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as review:
+        try:
+            page.goto(review.stdout.readline().split()[-1])
+            shows(page, "Eyes closed")
+            expect(page.locator("#plot svg")).to_be_visible()
+            plays(page)
+            page.fill("#comment", "Sun in the eyes")
+            page.click("#dismiss")
+            expect(page.locator("#saved")).to_contain_text("dismissed")
+        finally:
+            review.kill()
+
+    (card / "cab.mp4").rename(card / "renamed.mp4")
+    policy = tmp_path / "strict.toml"
+    policy.write_text('extends = "fleet"\n[eyes_closed]\nmax_ratio = 0.45\n', encoding="utf-8")
+    after = scan("--policy", policy)
+    assert after["start_s"] == pytest.approx(before["start_s"], abs=0.3)
+    assert (after["source"], after["status"]) == ("renamed.mp4", "dismissed")
+    page.goto(report.as_uri())
+    expect(page.locator("body")).to_contain_text(re.compile("dismissed by Auditor 9 on .*Sun in the eyes"))

@@ -33,6 +33,8 @@ def test_the_queue_is_worst_first_with_a_spot_check(server):
     assert server.server_address[0] == "127.0.0.1"
     items = json.loads(ask(server, "queue")[1])["items"]
     assert [item["behaviour"] for item in items] == ["phone_call", "yawn", None]
+    details = json.loads(ask(server, f"item/{items[0]['id']}")[1])
+    assert details["clip"] == {"length_s": 7.5, "start_s": 2, "end_s": 6}
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import polars as pl
 
 from vidaudit import spans
 from vidaudit.errors import AuditError, InputError
+from vidaudit.measure.bench import reading_s
 from vidaudit.report.evidence_frames import Shot, Subject, cut_clip, take_stills
 from vidaudit.results.folder import Results
 from vidaudit.results.records import StoredFile, TripRecord
@@ -24,6 +25,8 @@ LEAD_IN_S, TAIL_S, MAX_CLIP_S = 2.0, 1.5, 15.0
 _FORMAT_VERSION = 1  # part of every cached name
 _SHOTS_A_TASK = 24  # bounds a worker's memory, and lets workers share one long file
 _FACE = ["t_s", "face_x", "face_y", "face_size"]
+_NEARLY = 0.8  # of an event's strongest signal
+_SHOWN_BY = {"drowsiness": "eyes_shut", "yawn": "mouth_ratio", "frequent_yawning": "mouth_ratio"}
 
 
 @dataclass(frozen=True)
@@ -71,18 +74,19 @@ def scene_of(
     rows = video.filter(pl.col("seat") == seat) if "seat" in video.columns else video
     faces = _known(rows, _FACE)
     first, last = np.searchsorted(faces[:, 0], (start_s - 5, end_s + 5))
-    found = _known(rows, ["t_s", f"{behaviour}_x", f"{behaviour}_y", behaviour])
-    found = found[(found[:, 0] >= start_s) & (found[:, 0] <= end_s)]
+    strength = _strength(rows, behaviour)
+    strength = strength[(strength[:, 0] >= start_s) & (strength[:, 0] < end_s)]
+    objects = _known(rows, ["t_s", f"{behaviour}_x", f"{behaviour}_y", behaviour])
+    objects = objects[(objects[:, 0] >= start_s) & (objects[:, 0] <= end_s)]
 
     inset_s = (end_s - start_s) / 4  # a behaviour is still beginning or ending near its edges
     focus_s, telling = (start_s + end_s) / 2, spans.merge([start_s + inset_s, end_s - inset_s])
-    if len(found):
-        scores = found[:, 3]
-        best = found[scores >= 0.9 * scores.max(), 0]
+    if len(strength) and (peak := strength[:, 1].max()) > 0:
+        best = strength[strength[:, 1] >= _NEARLY * peak, 0]
         focus_s = float(best[np.abs(best - focus_s).argmin()])
-        telling = spans.merge(best[:, None] + (-0.2, 0.2))
-        found = found[scores >= 0.5 * scores.max()]
-    subject = Subject(faces[max(first - 1, 0) : last + 1], found[:, :3])
+        telling = spans.merge(np.clip(best[:, None] + (-0.1, 0.1), start_s, end_s), bridge_s=0.35)
+    objects = objects[objects[:, 3] >= 0.5 * objects[:, 3].max(initial=0)]
+    subject = Subject(faces[max(first - 1, 0) : last + 1], objects[:, :3])
     return Scene(record, seat, start_s, end_s, subject, focus_s, telling)
 
 
@@ -206,7 +210,7 @@ def _submit(workers: Workers, file: StoredFile, models_dir: Path | None, work: A
         ensure_networks(models_dir)
     except AuditError:
         return _settled(InputError("the network that blurs faces is missing; run `vidaudit models`"))
-    return workers.submit(work, *args, models_dir)
+    return workers.submit(work, *args, models_dir, timeout_s=reading_s(Path(file.path)))
 
 
 def _settled(outcome: Path | InputError) -> Future:
@@ -216,6 +220,17 @@ def _settled(outcome: Path | InputError) -> Future:
     else:
         future.set_exception(outcome)
     return future
+
+
+def _strength(rows: pl.DataFrame, behaviour: str) -> np.ndarray:
+    """Times, and how plainly each shows the behaviour. A minute of drowsiness is mostly open eyes."""
+    if behaviour == "looking_away":
+        turns = _known(rows, ["t_s", "yaw_deg", "pitch_deg"])
+        # One sample a second, because events are sampled closely and would pass for the usual pose.
+        even = turns[np.unique(turns[:, 0].round(), return_index=True)[1], 1:]
+        usual = np.median(even, axis=0) if len(even) else 0
+        return np.column_stack([turns[:, 0], np.linalg.norm(turns[:, 1:] - usual, axis=1)])
+    return _known(rows, ["t_s", _SHOWN_BY.get(behaviour, behaviour)])
 
 
 def _known(rows: pl.DataFrame, columns: list[str]) -> np.ndarray:

@@ -48,8 +48,11 @@ def find_faces(networks: Networks, picture: Picture, expected: np.ndarray) -> Fa
     return Faces(subject, [box for box, _ in others], [box for box, score in others if score >= _SURE_SCORE])
 
 
-def blur_others(rgb: np.ndarray, subject: Box | None, seen: Iterable[Faces]) -> np.ndarray:
-    """The picture, blurred wherever this or a neighbouring frame showed another face."""
+def blur_others(rgb: np.ndarray, spared: list[Box], seen: Iterable[Faces]) -> np.ndarray:
+    """The picture, blurred wherever this or a neighbouring frame showed another face.
+
+    Only a face that the detector is sure of is blurred within `spared`.
+    """
     seen = list(seen)
     height, width = rgb.shape[:2]
     others = [box for faces in seen for box in faces.others]
@@ -64,10 +67,10 @@ def blur_others(rgb: np.ndarray, subject: Box | None, seen: Iterable[Faces]) -> 
 
     for box in others:
         paint(box, _HEAD, 255)
-    if subject:
-        paint(subject, _HEAD, 0)  # with whatever they hold to their ear or mouth
-        for box in (box for faces in seen for box in faces.sure):
-            paint(box, 0.65, 255)
+    for box in spared:
+        paint(box, _HEAD, 0)
+    for box in (box for faces in seen for box in faces.sure):
+        paint(box, 0.65, 255)
 
     # Under three cells across the largest face: nothing is left to sharpen or to recognise.
     cells = int(np.clip(2.5 / max(box.size for box in others), 4, 24))
@@ -94,4 +97,5 @@ def _apart(box: Box, subject: Box) -> float:
 def _in_hands(box: Box, subject: Box) -> bool:
     """At the subject's ear or before their chest, where a weak detection is the very thing to be shown."""
     across, down = abs(box.x - subject.x) / subject.size, (box.y - subject.y) / subject.size
-    return (across < 0.9 and down > -0.3) or (across < 1.8 and down > 0.8)
+    around = max(across, abs(down)) < box.size / subject.size / 2  # the subject again, with their seat
+    return around or (across < 0.9 and down > -0.3) or (across < 1.8 and down > 0.8)

@@ -17,6 +17,7 @@ from vidaudit.video.clips import write_clip
 from vidaudit.video.index import FrameIndex, index_video
 from vidaudit.video.picture import Picture
 from vidaudit.video.reader import read_frames
+from vidaudit.vision.detector import Box
 from vidaudit.vision.networks import open_networks
 
 SIDE_PX = 640
@@ -85,12 +86,9 @@ def take_stills(file: StoredFile, shots: list[Shot], models_dir: Path | None) ->
             faces = find_faces(open_networks(models_dir), picture, shot.subject.face_at(t_s))
             taken.append((shot, t_s, picture.crop(picture.whole, *_size(picture, shot.side_px)), faces))
     for shot, t_s, rgb, faces in taken:
-        rgb = blur_others(
-            rgb, faces.subject, (seen for other, *_, seen in taken if other.scene == shot.scene)
-        )
-        _, jpeg = cv2.imencode(
-            ".jpg", _marked(rgb, shot.subject, t_s)[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 85)
-        )
+        scene = [seen for other, *_, seen in taken if other.scene == shot.scene]
+        rgb = _finished(rgb, shot.subject, t_s, faces, scene)
+        _, jpeg = cv2.imencode(".jpg", rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 85))
         name = f"{shot.stem.name}_{round((t_s - shot.target_s) * 1000)}.jpg"
         write_whole(shot.stem.with_name(name), jpeg.tobytes())
 
@@ -121,7 +119,7 @@ def cut_clip(
     if size is None:
         raise InputError(f"{files[0].source} has no whole frame at this time")
 
-    def finished(place: int) -> np.ndarray:
+    def frame_at(place: int) -> np.ndarray:
         if place not in frames:
             card = np.zeros((size[1], size[0], 3), np.uint8)
             return cv2.putText(
@@ -129,9 +127,9 @@ def cut_clip(
             )
         nearest = looks[min(looks, key=lambda look: abs(look - place))]
         held = [faces for look, faces in looks.items() if abs(look - place) <= _HOLD_FRAMES]
-        return _marked(blur_others(frames[place], nearest.subject, [nearest, *held]), subject, ticks[place])
+        return _finished(frames[place], subject, ticks[place], nearest, [nearest, *held])
 
-    write_clip(path, map(finished, range(len(ticks))), size, CLIP_FPS)
+    write_clip(path, map(frame_at, range(len(ticks))), size, CLIP_FPS)
     return path
 
 
@@ -151,7 +149,7 @@ def _pictures_at(file: StoredFile, ticks: np.ndarray) -> Iterator[tuple[list[int
 def _checked_index(file: StoredFile) -> FrameIndex:
     try:
         stat = Path(file.path).stat()
-        index = _index_if_same(file.path, file.sha256, file.track, (stat.st_size, stat.st_mtime_ns))
+        index = _index_if_same(file.path, file.sha256, file.track, (stat.st_mtime_ns, stat.st_ctime_ns))
     except OSError as error:
         raise InputError(f"{file.source} cannot be read: {error.strerror}") from error
     if index is None:
@@ -171,14 +169,15 @@ def _size(picture: Picture, side_px: int) -> tuple[int, int]:
     return width, height
 
 
-def _marked(rgb: np.ndarray, subject: Subject, t_s: float) -> np.ndarray:
-    """Corner brackets around the object, which leave the object itself in view."""
+def _finished(rgb: np.ndarray, subject: Subject, t_s: float, own: Faces, seen: list[Faces]) -> np.ndarray:
+    """Blurred, and with corner brackets around the object, which leave the object itself in view."""
     at = subject.object_at(t_s)
-    if at is None:
-        return rgb
+    if at is None or own.subject is None:
+        return blur_others(rgb, [own.subject] if own.subject else [], seen)
     height, width = rgb.shape[:2]
-    reach = 0.5 * width * float(np.nan_to_num(subject.face_at(t_s)[2], nan=0.15))
-    bracket = np.array([(1, 0.5), (1, 1), (0.5, 1)]) * reach
+    size = own.subject.size
+    rgb = blur_others(rgb, [own.subject, Box(at[0], at[1] * height / width, size / 2)], seen)
+    bracket = np.array([(1, 0.5), (1, 1), (0.5, 1)]) * size * width / 2
     signs = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
     lines = [(np.multiply(at, (width, height)) + bracket * sign).astype(np.int32) for sign in signs]
     rgb = cv2.polylines(rgb.copy(), lines, False, (0, 0, 0), 5, cv2.LINE_AA)

@@ -81,7 +81,9 @@ class Desk:
 
     def details(self, item_id: str) -> dict[str, Any]:
         item = self._item(item_id)
-        curve = item.event and self._curves(item.record.trip).get((item.seat, item.behaviour, item.origin))
+        curve = item.behaviour and self._curves(item.record.trip).get(
+            (item.seat, item.behaviour, item.origin)
+        )
         scene, span = self._scene(item)
         return shown.details(item, span if scene.file_at(scene.focus_s) else None) | {
             "plot": charts.signal_plot(curve, item.start_s, item.end_s) if curve else None
