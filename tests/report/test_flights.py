@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 from pypdf import PdfReader
-from vidaudit.rules.policy import load_policy
 
 from tests.report.made_up import add_flight, add_trip, digest, event
 from vidaudit.cli import main
@@ -15,6 +14,7 @@ from vidaudit.report.pseudonyms import KEY_FILE, Pseudonyms
 from vidaudit.results.folder import Results
 from vidaudit.results.records import Provenance
 from vidaudit.results.verdicts import Verdict, Verdicts, anchors_of
+from vidaudit.rules.policy import load_policy
 
 PLANTED = "Zzpilot QX4471 2031-07-19"
 TRACES = ("zzpilot", "qx4471", "2031", "19 jul", "07-19", "14:37", "47.12", "cabin.mp4", "route")

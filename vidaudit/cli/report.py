@@ -1,14 +1,15 @@
 """`vidaudit report`."""
 
-from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from vidaudit.cli import options
+from vidaudit.cli import choosing, options
 from vidaudit.errors import AuditError, UsageError
 
-_DAY = click.DateTime(["%Y-%m-%d"])
+if TYPE_CHECKING:
+    from vidaudit.report.selection import Selection
 
 
 @click.command("report")
@@ -24,13 +25,7 @@ _DAY = click.DateTime(["%Y-%m-%d"])
     help="Judge again under fleet, classic, cockpit, or a TOML file that extends one. [default: as stored]",
 )
 @options.labels
-@click.option("--driver", metavar="NAME", help="Only this person's trips.")
-@click.option(
-    "--from", "first", type=_DAY, metavar="YYYY-MM-DD", help="Only trips that start on or after this day."
-)
-@click.option(
-    "--to", "last", type=_DAY, metavar="YYYY-MM-DD", help="Only trips that start on or before this day."
-)
+@choosing.trips
 @click.option("--identify", is_flag=True, help="Show flights with their names, dates and pictures.")
 @click.option("--lookup", metavar="PSEUDONYM", help="Print which flight this is, and write no report.")
 @options.models
@@ -40,16 +35,13 @@ def command(
     out: Path | None,
     policy: str | None,
     labels: Path | None,
-    driver: str | None,
-    first: datetime | None,
-    last: datetime | None,
+    selection: "Selection",
     identify: bool,
     lookup: str | None,
     models_dir: Path | None,
     jobs: int | None,
 ) -> None:
     """Write a report on the stored results, with the verdicts given so far. Nothing is scanned."""
-    from vidaudit.report.selection import Selection
     from vidaudit.report.write import check_output, write_report
     from vidaudit.results.folder import Results
     from vidaudit.results.judging import judge_again
@@ -62,7 +54,6 @@ def command(
     if lookup or not out:
         raise UsageError("give either --out FILE, to write a report, or --lookup PSEUDONYM")
     results = Results(results_dir)
-    selection = Selection(driver, first.date() if first else None, last.date() if last else None)
     rules = load_policy(policy) if policy else None
     truth = options.truth(labels)
     check_output(out)

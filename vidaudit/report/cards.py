@@ -19,7 +19,7 @@ class Card:
     trip: Trip
     event: Row
     plot: Markup | None
-    stills: list[tuple[str, bytes]]  # caption and JPEG
+    stills: dict[str, tuple[str, bytes]]  # caption and JPEG, by the moment
     missing: str | None  # why there is no picture of the event
 
 
@@ -35,7 +35,7 @@ def make(results: Results, chosen: list[tuple[Trip, Row]], evidence: dict[str, E
     cards = {}
     for trip, event in chosen:
         found = evidence.get(event["event_id"]) or Evidence()
-        stills = [(_caption(still, event), still.path.read_bytes()) for still in found.stills]
+        stills = {still.moment: (_caption(still, event), still.path.read_bytes()) for still in found.stills}
         cards[event["rank"]] = Card(trip, event, plots.get(event["rank"]), stills, found.note)
     return cards
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+import cv2
 import numpy as np
 from markupsafe import Markup, escape
 
@@ -40,6 +41,7 @@ _PHASE_COLOURS = {
 _NEAR_GROUND = "#fbeedb"
 _TIME_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200)
 _KM_A_DEGREE = 111.2
+_TOLERANCE_PX = 0.3
 
 
 @dataclass(frozen=True)
@@ -162,11 +164,11 @@ def route(lat_deg: np.ndarray, lon_deg: np.ndarray, marks: Sequence[tuple[int, s
     px_a_km = (size - 26) / across_km
     x = size / 2 + (east_km - (east_km.min() + east_km.max()) / 2) * px_a_km
     y = size / 2 - 5 - (north_km - (north_km.min() + north_km.max()) / 2) * px_a_km
-    kept = np.unique(np.linspace(0, len(x) - 1, 120).astype(int))
+    kept = np.unique(np.linspace(0, len(x) - 1, 400).astype(int))
     bar_km = _round_step(across_km / 5)
     parts = [
         _boxes([(0, size)], 0, size, PALE),
-        _line([np.column_stack([x[kept], y[kept]])], LINE),
+        _line([_simplified(x[kept], y[kept])], LINE),
         f'<circle cx="{x[0]:.1f}" cy="{y[0]:.1f}" r="2.6" fill="#fff" stroke="{INK}"/>',
         _stroke(f"M5 {size - 9}v3h{bar_km * px_a_km:.1f}v-3", MUTED, 0.8),
         _text(9 + bar_km * px_a_km, size - 4, f"{bar_km:g} km"),
@@ -244,10 +246,17 @@ def _runs(x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
     """The unbroken stretches of a line. Where samples crowd a pixel, their extremes stand for them."""
     if len(x) and len(x) > 2 * (x[-1] - x[0] + 1):
         firsts = np.flatnonzero(np.diff(x // 2, prepend=-1))
-        y = np.column_stack([np.fmin.reduceat(y, firsts), np.fmax.reduceat(y, firsts)]).ravel()
-        x = np.repeat(x[firsts], 2)
+        extremes = np.column_stack([np.fmin.reduceat(y, firsts), np.fmax.reduceat(y, firsts)])
+        falling = np.diff(extremes[:, 0], append=np.inf) < 0
+        y = np.where(falling[:, None], extremes[:, ::-1], extremes).ravel()
+        x = np.column_stack([x[firsts], x[np.append(firsts[1:] - 1, -1)]]).ravel()
     edges = np.flatnonzero(np.diff(np.isfinite(y), prepend=False, append=False)).reshape(-1, 2)
-    return [np.column_stack([x[start:end], y[start:end]]) for start, end in edges]
+    return [_simplified(x[start:end], y[start:end]) for start, end in edges]
+
+
+def _simplified(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The fewest points that draw the same line."""
+    return cv2.approxPolyDP(np.column_stack([x, y]).astype(np.float32), _TOLERANCE_PX, False).reshape(-1, 2)
 
 
 def _time_ticks(low_s: float, high_s: float, most: int) -> list[int]:
@@ -290,7 +299,7 @@ def _boxes(columns: Iterable[Sequence[float]], top: float, height: float, colour
 
 
 def _text(x: float, y: float, text: str, anchor: str = "start", colour: str = MUTED) -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{colour}">{escape(text)}</text>'
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" fill="{colour}">{escape(text)}</text>'
 
 
 def _svg(width: float, height: float, label: str, parts: list[str]) -> Markup:

@@ -80,9 +80,10 @@ def trend(trips: list[Trip]) -> Trend | None:
     dated = [(day, trip) for trip in trips if (day := start_date(trip.record))]
     if not dated:
         return None
-    first, last = (_monday(pick(day for day, _ in dated)) for pick in (min, max))
-    step, number = (1, 7) if first == last else (7, min((last - first).days // 7 + 1, TREND_WEEKS))
-    first = first if step == 1 else last - timedelta(weeks=number - 1)
+    mondays = {_monday(day) for day, _ in dated}
+    last = max(mondays)
+    first = min(monday for monday in mondays if (last - monday).days < 7 * TREND_WEEKS)
+    step, number = (1, 7) if first == last else (7, (last - first).days // 7 + 1)
     bars = []
     for index in range(number):
         start = first + timedelta(days=index * step)

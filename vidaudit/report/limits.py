@@ -27,7 +27,7 @@ class Limits:
 
 
 HTML = Limits(drivers=500, trips=1000, event_rows=6000, lines=2000)
-PDF = Limits(drivers=40, trips=120, event_rows=600, lines=150)
+PDF = Limits(drivers=30, trips=70, event_rows=400, lines=100)
 
 
 def clips(footage_s: float) -> int:

@@ -5,7 +5,7 @@ Parts are worked out when a template first asks, so a table that is cut costs on
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 
 import polars as pl
@@ -18,6 +18,7 @@ from vidaudit.report.policies import PolicyUsed, policy_used
 from vidaudit.report.tally import CREW, Row, Tally, Trip, in_usual_order
 from vidaudit.results.folder import Results
 from vidaudit.results.judging import SAMPLING_NOTE
+from vidaudit.results.purge import delete_by
 from vidaudit.results.records import Provenance
 from vidaudit.results.verdicts import Verdict, Verdicts
 from vidaudit.scoring.estimates import Scores
@@ -82,8 +83,7 @@ class View:
     @cached_property
     def delete_by(self) -> date | None:
         """When the first of these trips expires. A shared report has none: it would date the flights."""
-        kept = [(trip.record, trip.record.policy_settings.get("retention_days")) for trip in self.trips]
-        days = [record.scanned_on + timedelta(days) for record, days in kept if days is not None]
+        days = [day for trip in self.trips if (day := delete_by(trip.stored))]
         return min(days) if days and self.named else None
 
     @cached_property
