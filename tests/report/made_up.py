@@ -52,7 +52,7 @@ def add_trip(results, name, events=(), *, hours=1.0, seen=1.0, source=None, sign
         "outcome": "findings" if events else "clear" if seen >= 0.8 else "partial" if seen else "unobserved",
     }
     record = TripRecord(trip=name, duration_s=duration_s, **defaults | fields)
-    rows = [_row(record, index, given) for index, given in enumerate(events)]
+    rows = [_row(record, file, index, given) for index, given in enumerate(events)]
     results.save(
         record, pl.DataFrame(rows, schema=EVENT_SCHEMA), signals or Signals(track=_track(duration_s))
     )
@@ -71,20 +71,20 @@ def add_flight(results, name, events=(), **fields):
     return add_trip(results, name, placed, **flight | fields)
 
 
-def _row(record, index, given):
+def _row(record, file, index, given):
     start_s, behaviour = given["trip_start_s"], given["behaviour"]
     row = {
         "event_id": digest(f"{record.trip} {index}")[:16],
         "trip": record.trip,
         "seat": "driver",
         "status": "finding",
-        "source": record.files[0].source,
+        "source": file.source,
         "start_s": start_s,
         "end_s": start_s + 3.2,
         "start_utc": record.start_utc and record.start_utc.astimezone(UTC) + timedelta(seconds=start_s),
         "confidence": 0.9,
         "reason": f"{BEHAVIOURS[behaviour].title} for 3.2 s, against a limit of 2.0 s.",
-        "source_sha256": record.files[0].sha256,
+        "source_sha256": file.sha256,
         "origin": "video",
         "judged_behaviour": behaviour,
         "judged_status": "finding",

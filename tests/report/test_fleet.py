@@ -74,6 +74,15 @@ def test_an_audit_that_saw_nothing_calls_no_one_clear(results, write, read):
     assert "1 trip could not be seen at all" in summary
 
 
+def test_a_trip_of_logs_alone_blames_no_camera(results, write, read):
+    braking = [event("harsh_braking", 5, origin="vehicle")]
+    add_trip(results, "a", braking, files=[], observed={"driver": {"harsh_braking": [(0, 1800)]}})
+    (page,) = write()
+    assert "There is no video in this audit" in read(page, "summary")
+    assert "Harsh braking · 1 · · 30 min 2.0" in read(page, "summary")
+    assert "Vehicle log" in read(page, "driver-1") and "Eyes seen" not in read(page, "driver-1")
+
+
 def test_unreadable_files_are_listed_even_when_nothing_else_was_read(write, read):
     (page,) = write(problems=[Problem("card/a.mp4", "the file is empty")], skipped={"f.mp4": "road camera"})
     assert "card/a.mp4 the file is empty" in read(page, "coverage")

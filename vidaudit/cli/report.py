@@ -69,6 +69,7 @@ def command(
                 raise UsageError(
                     f'--policy {policy}: these trips need {base}, or a file with extends = "{base}"'
                 )
+            click.echo(f"Trips to report on: {len(chosen):,}", err=True)
             records = judge_again(results, chosen, rules, workers)
             results.write_summary()
         problems = [problem for record in records for problem in record.problems]

@@ -32,18 +32,13 @@ def draw(trip: Trip, track: pl.DataFrame, with_route: bool) -> Drawings:
         trace = _trace(track, "altitude_m", 1 / METRES_PER_FOOT, "Altitude, ft", 96)
     else:
         trace = _trace(track, "speed_ms", KMH_PER_MS, "Speed, km/h", 34)
-    seen = {
-        _label(f"{part} seen", seat): spans.merge(record.observed.get(seat, {}).get(part, []))
-        for seat in (record.seats if trip.tally.filmed_s else [])
-        for part in PARTS
-    }
     rests = defaultdict(list)
     for rest in record.rests:
         rests[rest.seat].append((rest.start_s, rest.end_s, "unscored"))
     timeline = charts.timeline(
         record.duration_s,
         _lanes(events) + [charts.Lane(_label("declared rest", seat), marks) for seat, marks in rests.items()],
-        seen,
+        _seen(trip),
         trace=trace,
         phases=record.phases,
         clock=record.start_local,
@@ -73,6 +68,21 @@ def _lanes(events: list[Row]) -> list[charts.Lane]:
         charts.Lane(_label(describe(name).title, seat), marks[seat, name])
         for seat, name in sorted(marks, key=lambda key: (key[0], order.index(key[1])))
     ]
+
+
+def _seen(trip: Trip) -> dict[str, spans.Spans]:
+    """A row for the eyes and the hands of each seat that was filmed, and one for each kind of log."""
+    rows = {}
+    for seat in trip.record.seats:
+        observed = trip.record.observed.get(seat, {})
+        for part in PARTS if trip.tally.filmed_s else ():
+            rows[_label(f"{part} seen", seat)] = spans.merge(observed.get(part, []))
+        driving = spans.union(
+            *(pairs for name, pairs in observed.items() if describe(name).group == "vehicle")
+        )
+        logs = {"Vehicle log": driving, "Wrist log": spans.merge(observed.get("wrist", []))}
+        rows |= {label: logged for label, logged in logs.items() if len(logged)}
+    return rows
 
 
 def _known(track: pl.DataFrame, *columns: str) -> np.ndarray:

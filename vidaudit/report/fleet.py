@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from markupsafe import Markup
 
 from vidaudit.report import charts, safety, words
-from vidaudit.report.tally import PARTS, Row, Tally, Trip
+from vidaudit.report.tally import PARTS, Row, Tally, Trip, blocked
 from vidaudit.results.judging import CLEAR_COVERAGE
 from vidaudit.results.records import TripRecord
 
@@ -126,14 +126,13 @@ def _by_risk(everyone: list[Driver]) -> list[Driver]:
 
 
 def _camera_name(record: TripRecord) -> str:
-    return (
-        ", ".join(filter(None, [record.vehicle, record.camera])) if record.vehicle else f"Trip {record.trip}"
-    )
+    if not record.vehicle:
+        return f"Trip {record.trip}"
+    return f"{record.vehicle}, camera {record.camera}" if record.camera else record.vehicle
 
 
 def _blocked_s(trip: Trip) -> float:
-    blocked = (e for e in trip.events if e["behaviour"] == "camera_blocked" and e["status"] == "finding")
-    return sum(event["end_s"] - event["start_s"] for event in blocked)
+    return sum(end_s - start_s for start_s, end_s in blocked(trip.events))
 
 
 def _camera_fault(where: str, trips: list[Trip]) -> Fault:

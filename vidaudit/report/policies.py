@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from vidaudit.report.tally import rule_tables
 from vidaudit.results.records import TripRecord
 
+_ROAD_ONLY = ("wrist", "vehicle")
 _UNLISTED = ("basis", "enabled")
 
 
@@ -26,7 +27,7 @@ def policy_used(record: TripRecord) -> PolicyUsed:
     rules = [
         Rule(name, _listed(table), table.get("basis", ""))
         for name, table in rule_tables(record).items()
-        if table.get("enabled", True)
+        if table.get("enabled", True) and not (record.is_flight and name in _ROAD_ONLY)
     ]
     return PolicyUsed(record.policy, record.policy_sha256, rules)
 

@@ -60,10 +60,12 @@ class Tally:
         tally.filmed_s = tally.seat_s if any(file.kind == "video" for file in record.files) else 0.0
         for seat, observed in record.observed.items():
             tally.in_view_s += spans.total(in_view(record, seat))
+            # A lens can always be seen to be covered, which says nothing of the person behind it. So of
+            # that rule's time, only what it found counts for its group.
             by_group: dict[Group, list[tuple[float, float]]] = defaultdict(list)
+            by_group[describe("camera_blocked").group] = blocked(e for e in events if e["seat"] == seat)
             for name, pairs in observed.items():
                 tally.observed_s[name] += sum(end_s - start_s for start_s, end_s in pairs)
-                # A covered lens can always be seen, which says nothing of the person behind it.
                 if name not in (*_NO_BEHAVIOURS, "camera_blocked"):
                     by_group[describe(name).group] += pairs
             for group, pairs in by_group.items():
@@ -183,6 +185,12 @@ def rule_tables(record: TripRecord) -> dict[str, dict[str, Any]]:
     tables = {name: table for name, table in record.policy_settings.items() if isinstance(table, dict)}
     taught = tables.pop("taught", {})
     return tables | taught
+
+
+def blocked(events: Iterable[Row]) -> list[tuple[float, float]]:
+    """When the camera was found blocked, on the trip's clock."""
+    found = (e for e in events if e["behaviour"] == "camera_blocked" and e["status"] == "finding")
+    return [(event["trip_start_s"], event["trip_start_s"] + event["duration_s"]) for event in found]
 
 
 def in_view(record: TripRecord, seat: str) -> spans.Spans:
