@@ -15,6 +15,7 @@ let shown = null; // the details on screen; verdict keys do nothing without them
 let saving = false;
 let marks = null; // where a missed behaviour starts and ends in a spot check
 let scoresTimer;
+let cuttingAhead = new AbortController();
 const given = []; // places of this visit's verdicts, for undo
 
 function element(tag, text, className = "") {
@@ -162,7 +163,7 @@ async function decide(action, seen = null) {
   const place = at;
   if (await change(place, "verdict", { action, seen, seen_s: marks, comment: $("comment").value })) {
     given.push(place);
-    $("saved").textContent = `Saved. ${items[place].title}: ${verdictWords(items[place].verdict).toLowerCase()}.`;
+    $("saved").textContent = `Saved · ${items[place].title} · ${verdictWords(items[place].verdict)}`;
     show(nextWaiting(place + 1));
   }
 }
@@ -228,8 +229,13 @@ function placeOf(code) {
 
 clip.onloadeddata = () => {
   $("waiting").textContent = "";
+  // A browser opens few connections, and a verdict must never queue behind these. The cutting goes on.
+  cuttingAhead.abort();
+  cuttingAhead = new AbortController();
   const ahead = items.slice(at + 1).filter((item) => !item.verdict);
-  for (const item of ahead.slice(0, CUT_AHEAD)) fetch(address("clip", item), { method: "HEAD" }).catch(() => {});
+  for (const item of ahead.slice(0, CUT_AHEAD)) {
+    fetch(address("clip", item), { method: "HEAD", signal: cuttingAhead.signal }).catch(() => {});
+  }
 };
 
 clip.onerror = async () => {

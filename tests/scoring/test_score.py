@@ -151,3 +151,16 @@ def test_the_command_prints_json_and_names_what_it_could_not_score(tmp_path):
     assert json.loads(run.stdout)["overall"]["precision"]["value"] == 1
     assert "false_alarm  nod" in evaluate("--mistakes").stdout
     assert evaluate("--behaviours", "yawm").exit_code == 2
+
+
+def test_a_label_on_a_log_that_trips_share_goes_to_the_trip_that_holds_it():
+    records = [trip("am", "day.csv"), trip("pm", "day.csv")]
+    for record, from_s in zip(records, (0, 1000), strict=True):
+        part = {"kind": "vehicle", "trip_start_s": -from_s, "skip_s": from_s, "duration_s": from_s + 60}
+        record.files = [record.files[0].model_copy(update=part)]
+    braking = events_of(trip("pm", "day.csv"), ("harsh_braking", 10, 12)).with_columns(
+        origin=pl.lit("vehicle")
+    )
+    scores = score(records, braking, labels(("day.csv", "harsh_braking", 1010, 1012)))
+    assert list(scores.behaviours) == ["harsh_braking"]
+    assert (counts(scores.overall.recall), counts(scores.overall.pr)) == ((1, 1), (120, 120))

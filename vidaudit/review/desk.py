@@ -56,6 +56,7 @@ class Desk:
         self._closing = threading.Event()
         self.unsettled: set[str] = set()  # trips whose tables lag the log, because a scan holds the folder
         self._load()
+        self._fresh = True  # until the first visit, which need not load it all again
 
     def __enter__(self) -> Self:
         return self
@@ -67,7 +68,9 @@ class Desk:
     def queue(self) -> dict[str, Any]:
         """Everything to review, read afresh: what is decided, then the rest worst first."""
         with self._lock:
-            self._load()
+            if not self._fresh:
+                self._load()
+            self._fresh = False
             verdicts = {item.id: item.verdict(self._verdicts) for item in self._items.values()}
             waiting = [item for item in self._items.values() if not verdicts[item.id]]
             order = [item for item in self._items.values() if verdicts[item.id]]
@@ -160,11 +163,8 @@ class Desk:
         items = queue.event_items(self._records, self._events)
         items += queue.stretch_items(self._records, self._events, self._stretches)
         self._items = {item.id: item for item in items}
-        assessed = {name for record in self._records for seat in record.observed.values() for name in seat}
-        self._choices = [
-            *LABELLED,
-            *sorted((assessed | set(self._events["judged_behaviour"])) - set(BEHAVIOURS)),
-        ]
+        taught = {name for record in self._records for name in record.policy_settings.get("taught", ())}
+        self._choices = [*LABELLED, *sorted({*taught, *self._events["judged_behaviour"]} - set(BEHAVIOURS))]
         by_trip = {record.trip: record for record in self._records}
         self._curves = lru_cache(8)(lambda trip: curves(self._results, by_trip[trip]))
         self._video = lru_cache(8)(lambda trip: self._results.signals(trip).video)

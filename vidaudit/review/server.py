@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -46,7 +47,7 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 60
 
     def do_GET(self) -> None:
-        with suppress(ConnectionError, TimeoutError):  # the player has moved on to another clip
+        with suppress(ConnectionError, TimeoutError, CancelledError):  # the player moved on, or Ctrl-C
             self._respond()
 
     do_HEAD = do_POST = do_GET

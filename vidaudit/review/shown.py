@@ -41,7 +41,8 @@ def details(item: Item, clip_span: tuple[float, float] | None) -> dict[str, Any]
         and words.moment(record.start_local + timedelta(seconds=item.start_s)),
         "Length": words.span(item.end_s - item.start_s),
         "Confidence": words.percent(event["confidence"]) if event else None,
-        "File": file and f"{file.source} at {words.offset(item.start_s - file.trip_start_s, tenths=True)}",
+        "File": file and file.source,
+        "Offset": file and words.offset(item.start_s - file.trip_start_s, tenths=True),
         "Policy": record.policy,
     }
     return {

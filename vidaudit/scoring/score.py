@@ -131,24 +131,25 @@ def _place(records: Sequence[TripRecord], labels: pl.DataFrame) -> tuple[dict[st
                 Problem(label["file"], f"several scanned files have this name ({paths}); add its folder")
             )
             continue
-        record, file = next((fit for fit in fits if fit[1].seat == label["seat"]), fits[0])
+        end_s = max(file.duration_s for _, file in fits)
         if label["behaviour"] == "none":
-            label |= {"start_s": 0.0, "end_s": file.duration_s}
-        elif label["start_s"] >= file.duration_s:
-            message = f"one starts at {label['start_s']:g} s, after the file's end at {file.duration_s:.1f} s"
+            label |= {"start_s": 0.0, "end_s": end_s}
+        elif label["start_s"] >= end_s:
+            message = f"one starts at {label['start_s']:g} s, after the file's end at {end_s:.1f} s"
             unmatched.add(Problem(label["file"], message))
             continue
-        seats = {fit.seat for _, fit in fits}
-        placed[record.trip].append(
-            label
-            | {
-                "stored": file,
-                "films": seats,
-                "seat": label["seat"] if label["seat"] in ("left", "right") else _only(seats),
+        seats = {file.seat for _, file in fits}
+        seat = label["seat"] if label["seat"] in ("left", "right") else _only(seats)
+        # A video is in one trip, but a day-long log is shared out, and a label goes with its start.
+        shares = sorted(fits, key=lambda fit: fit[1].skip_s) if fits[0][1].kind != "video" else fits[:1]
+        owner = max(sum(file.skip_s <= label["start_s"] for _, file in shares) - 1, 0)
+        for place, (record, file) in enumerate(shares):
+            times = {
                 "from_s": file.trip_start_s + label["start_s"],
                 "to_s": file.trip_start_s + label["end_s"],
             }
-        )
+            own = label if place == owner else label | {"behaviour": "none"}
+            placed[record.trip].append(own | times | {"stored": file, "films": seats, "seat": seat})
     return placed, sorted(unmatched)
 
 
@@ -186,7 +187,7 @@ def _subjects(record: TripRecord, labels: list[Row], events: pl.DataFrame) -> It
         files = [label["stored"] for label in labels if seat is None or label["films"] & {None, seat}]
         if files:
             yield _Subject(
-                spans.merge([(f.trip_start_s, f.trip_start_s + f.duration_s) for f in files]),
+                spans.merge([(max(f.trip_start_s, 0), f.trip_start_s + f.duration_s) for f in files]),
                 [label for label in labels if seat in (None, label["seat"])],
                 [event for event in rows.iter_rows(named=True) if seat in (None, event["seat"])],
             )

@@ -10,7 +10,7 @@ import polars as pl
 
 from vidaudit import spans
 from vidaudit.behaviours import BEHAVIOURS
-from vidaudit.results.records import TripRecord
+from vidaudit.results.records import StoredFile, TripRecord
 from vidaudit.scoring.score import LABELLED
 
 STRETCH_S = 10.0
@@ -43,8 +43,9 @@ def seat_times(
     flagged = flags.partition_by("trip", "seat", as_dict=True, include_key=False)
     for record in records:
         for seat in record.seats:
-            files = [f for f in record.files if f.kind == "video" and f.seat in (None, seat)]
-            footage = spans.merge([(f.trip_start_s, f.trip_start_s + f.duration_s) for f in files])
+            footage = spans.merge(
+                [(f.trip_start_s, f.trip_start_s + f.duration_s) for f in _videos(record, seat)]
+            )
             found = flagged.get((record.trip, seat))
             yield (
                 record,
@@ -63,17 +64,20 @@ def sample_stretches(records: Sequence[TripRecord], events: pl.DataFrame, count:
 
     def every() -> Iterator[Stretch]:
         for record, seat, _, unflagged in seat_times(records, events):
-            for file in record.files:
-                if file.kind != "video" or file.seat not in (None, seat):
-                    continue
-                edges = np.append(np.arange(file.skip_s, file.duration_s, STRETCH_S), file.duration_s)
-                edges += file.trip_start_s
-                free = spans.intersect(unflagged, edges[[0, -1]].reshape(1, 2))
-                cuts = np.union1d(edges, free.ravel())
-                keep = spans.contains(free, cuts[:-1]) & (np.diff(cuts) >= _MIN_STRETCH_S)
-                for start_s, end_s in zip(cuts[:-1][keep].tolist(), cuts[1:][keep].tolist(), strict=True):
-                    name = f"{file.sha256} {seat} {start_s - file.trip_start_s:.1f}"
-                    lot = hashlib.sha256(name.encode()).hexdigest()[:16]
-                    yield Stretch(lot, record.trip, seat, start_s, end_s)
+            files = sorted(_videos(record, seat), key=lambda f: f.trip_start_s + f.skip_s)
+            grids = [f.trip_start_s + np.arange(f.skip_s, f.duration_s, STRETCH_S) for f in files]
+            cuts = np.unique(np.concatenate([unflagged.ravel(), *grids]))
+            pieces = np.column_stack([cuts[:-1], cuts[1:]])[spans.contains(unflagged, cuts[:-1])]
+            pieces = spans.lasting(pieces, _MIN_STRETCH_S)
+            owners = np.searchsorted([f.trip_start_s + f.skip_s for f in files], pieces.mean(axis=1)) - 1
+            for owner, (start_s, end_s) in zip(owners.tolist(), pieces.tolist(), strict=True):
+                name = f"{files[owner].sha256} {seat} {start_s - files[owner].trip_start_s:.1f}"
+                yield Stretch(
+                    hashlib.sha256(name.encode()).hexdigest()[:16], record.trip, seat, start_s, end_s
+                )
 
     return heapq.nsmallest(count, every())
+
+
+def _videos(record: TripRecord, seat: str) -> list[StoredFile]:
+    return [file for file in record.files if file.kind == "video" and file.seat in (None, seat)]
