@@ -125,7 +125,7 @@ def test_a_verdict_survives_a_rescan_that_moves_its_edges_and_the_report_shows_i
             plays(page)
             page.fill("#comment", "Sun in the eyes")
             page.click("#dismiss")
-            expect(page.locator("#saved")).to_contain_text("dismissed")
+            expect(page.locator("#saved")).to_contain_text("Dismissed")
         finally:
             review.kill()
 
