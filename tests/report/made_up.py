@@ -5,10 +5,10 @@ from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import polars as pl
-from vidaudit.rules.policy import load_policy
 
 from vidaudit.behaviours import BEHAVIOURS
 from vidaudit.results.records import EVENT_SCHEMA, Provenance, StoredFile, TripRecord
+from vidaudit.rules.policy import load_policy
 from vidaudit.signals import Signals
 
 MONDAY = datetime(2031, 3, 10, 8, 5)

@@ -67,6 +67,12 @@ def test_page_one_says_whom_to_talk_to_and_which_camera_to_fix(results, write, r
     assert "0.21 10 Mar – 17 Mar – 24 Mar" in summary, "a week that was not seen has no rate, not a rate of 0"
 
 
+def test_one_name_typed_two_ways_is_one_driver(results, write, read):
+    add_trip(results, "a", hours=1.5, **driven_by("Driver 1"))
+    add_trip(results, "b", hours=1.5, **driven_by("driver  1"))
+    assert "Driver 1 2 3.0 h 100%" in read(write()[0], "drivers")
+
+
 def test_an_audit_that_saw_nothing_calls_no_one_clear(results, write, read):
     add_trip(results, "a", seen=0, start_local=None)
     summary = read(write()[0], "summary")

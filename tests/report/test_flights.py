@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -72,6 +73,31 @@ def test_a_planted_name_number_and_date_are_nowhere_in_what_is_shared(results, w
         assert "eating" in text and "confirmed" in text
         assert [trace for trace in TRACES if trace in text] == [], path.name
         assert not re.search("[0-9a-f]{16}|<img|<video", text), "a hash, an event id or a picture"
+
+
+def test_nor_when_they_are_planted_in_the_files_that_a_scan_reads(samples, tmp_path):
+    folder = tmp_path / "flights" / PLANTED
+    folder.mkdir(parents=True)
+    shutil.copy(samples / "fleet/van-12/DCIM/Movie/2026_0616_133020_I.MP4", folder / f"{PLANTED} cabin.mp4")
+    track = (samples / "flights/hop/track.csv").read_text(encoding="utf-8")
+    named = "".join(
+        f'{key} = "{PLANTED}"\n' for key in ("vehicle", "flight_number", "people.left", "people.right")
+    )
+    for name, text in {
+        f"{PLANTED}.csv": track,
+        f"{PLANTED} cut short.mp4": PLANTED,
+        "trip.toml": f"flight = true\n{named}",
+        f"../../{PLANTED}.toml": f'extends = "cockpit"\n[eyes_closed]\nbasis = "{PLANTED}"\n',
+    }.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    out = tmp_path / f"{PLANTED}.pdf"
+    scan = ["scan", folder.parent, "--out", out, "--policy", out.with_suffix(".toml"), "--jobs", 1]
+    assert CliRunner().invoke(main, list(map(str, scan)), catch_exceptions=False).exit_code == 3
+    assert PLANTED in (out.with_suffix(".audit") / "summary.json").read_text(encoding="utf-8")
+    for path in (out, out.with_suffix(".html")):
+        text = everything_in(path).replace(".route", "")
+        assert "eyes shut for" in text and "1 file could not be read" in " ".join(text.split())
+        assert [trace for trace in TRACES if trace in text] == [], path.suffix
 
 
 def test_notes_that_name_nothing_are_shared(results, write, read):

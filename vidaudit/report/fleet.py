@@ -105,10 +105,11 @@ def _monday(day: date) -> date:
 
 
 def _grouped(trips: list[Trip], key: Callable[[TripRecord], str]) -> dict[str, list[Trip]]:
+    """Under the first spelling of each name."""
     groups = defaultdict(list)
     for trip in trips:
-        groups[key(trip.record)].append(trip)
-    return groups
+        groups[words.folded(key(trip.record))].append(trip)
+    return {key(own[0].record): own for own in groups.values()}
 
 
 def _driver_name(record: TripRecord) -> str:

@@ -23,13 +23,13 @@ PDF_MARK = b"vidaudit-report-"
 
 
 def to_html(view: View) -> bytes:
-    return _fill(view, HTML, paper=False).encode(errors="replace")
+    return _fill(view, HTML, paper=False)
 
 
 def to_pdf(view: View) -> bytes:
     library, page = weasyprint(), _fill(view, PDF, paper=True)
-    identifier = PDF_MARK + hashlib.sha256(page.encode(errors="replace")).hexdigest()[:16].encode()
-    document = library.HTML(string=page, url_fetcher=library.URLFetcher(allowed_protocols={"data"}))
+    identifier = PDF_MARK + hashlib.sha256(page).hexdigest()[:16].encode()
+    document = library.HTML(string=page.decode(), url_fetcher=library.URLFetcher(allowed_protocols={"data"}))
     return document.write_pdf(pdf_identifier=identifier)
 
 
@@ -48,9 +48,10 @@ def weasyprint() -> ModuleType:
     return weasyprint
 
 
-def _fill(view: View, limits: Limits, paper: bool) -> str:
+def _fill(view: View, limits: Limits, paper: bool) -> bytes:
     template = _environment().get_template("flights.html" if view.of_flights else "fleet.html")
-    return template.render(view=view, limits=limits, paper=paper)
+    # A file name that is not Unicode cannot be encoded as it is.
+    return template.render(view=view, limits=limits, paper=paper).encode(errors="replace")
 
 
 def _data_url(content: bytes, kind: str) -> str:

@@ -59,11 +59,12 @@ class Tally:
         tally = cls(record.duration_s, record.duration_s * len(record.seats))
         tally.filmed_s = tally.seat_s if any(file.kind == "video" for file in record.files) else 0.0
         for seat, observed in record.observed.items():
-            tally.in_view_s += spans.total(in_view(record, seat))
-            # A lens can always be seen to be covered, which says nothing of the person behind it. So of
-            # that rule's time, only what it found counts for its group.
+            visible = in_view(record, seat)
+            tally.in_view_s += spans.total(visible)
+            # A lens can always be seen to be covered, which says nothing of the person behind it. So that
+            # rule's time counts for its group only where it found something or the person was in view.
             by_group: dict[Group, list[tuple[float, float]]] = defaultdict(list)
-            by_group[describe("camera_blocked").group] = blocked(e for e in events if e["seat"] == seat)
+            by_group["passive"] = visible.tolist() + blocked(e for e in events if e["seat"] == seat)
             for name, pairs in observed.items():
                 tally.observed_s[name] += sum(end_s - start_s for start_s, end_s in pairs)
                 if name not in (*_NO_BEHAVIOURS, "camera_blocked"):
