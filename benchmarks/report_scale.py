@@ -21,6 +21,7 @@ import polars as pl
 import psutil
 
 from vidaudit import __version__
+from vidaudit.files import sha256_of
 from vidaudit.results.folder import Results
 from vidaudit.results.judging import store_judged
 from vidaudit.results.records import Provenance, StoredFile, TripRecord
@@ -47,8 +48,8 @@ ACTS = [
 
 def signals(rng: np.random.Generator) -> Signals:
     """A glance a second, ten samples a second around each act, and a GPS fix a second."""
-    starts_s = (np.arange(EVENTS_A_TRIP) + 0.3) * (TRIP_S // EVENTS_A_TRIP) // 1
-    close = (starts_s[:, None] * 10 + np.arange(-20, 100)).ravel()
+    starts = np.arange(EVENTS_A_TRIP) * (TRIP_S * 10 // EVENTS_A_TRIP) + rng.integers(100, 350, EVENTS_A_TRIP)
+    starts_s, close = starts / 10, (starts[:, None] + np.arange(-20, 100)).ravel()
     tenths = np.union1d(np.arange(0, TRIP_S * 10, 10), close)
     t_s = tenths / 10
     columns = {name: np.full(len(t_s), value) for name, value in ATTENTIVE.items()}
@@ -72,13 +73,14 @@ def signals(rng: np.random.Generator) -> Signals:
 
 def build(folder: Path, trips: int, footage: Path) -> int:
     results, rng, policy = Results.create(folder), np.random.default_rng(0), load_policy("fleet")
+    sha256 = sha256_of(footage) if footage.exists() else None
     for number in range(trips):
         driver, name = number // TRIPS_A_DRIVER, f"trip-{number:04}"
         files = [
             StoredFile(
                 source=f"truck-{driver}/{name}-{start_s:04}.mp4",
                 path=str(footage.absolute()),
-                sha256=hashlib.sha256(f"{name} {start_s}".encode()).hexdigest(),
+                sha256=sha256 or hashlib.sha256(f"{name} {start_s}".encode()).hexdigest(),
                 kind="video",
                 trip_start_s=start_s,
                 duration_s=FILE_S,
@@ -105,7 +107,7 @@ def run(*arguments: object) -> str:
     """Wall time, CPU time, and the peak memory of the command alone and with its workers."""
     command = [sys.executable, "-c", "from vidaudit.cli import main; main()", "report", *map(str, arguments)]
     started, own_peak, peak, cpu_s = time.perf_counter(), 0, 0, {}
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     while process.poll() is None:
         with contextlib.suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
@@ -114,7 +116,7 @@ def run(*arguments: object) -> str:
             cpu_s |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
         time.sleep(0.1)
     if process.returncode:
-        raise SystemExit(process.returncode)
+        raise SystemExit(process.stderr.read())
     timing = f"{time.perf_counter() - started:5.1f} s, {sum(cpu_s.values()):5.1f} s of CPU"
     return f"{timing}, {own_peak / 1e6:4.0f} MB, {peak / 1e6:4.0f} MB with workers"
 
