@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from vidaudit.vision.networks import open_networks
+from vidaudit.vision.store import ensure_networks
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -17,6 +20,12 @@ def data():
     if not path.is_dir():
         pytest.skip(f"no real recordings in {path}; set VIDAUDIT_DATA")
     return path
+
+
+@pytest.fixture(scope="session")
+def networks():
+    ensure_networks()
+    return open_networks()
 
 
 @pytest.fixture(scope="session")

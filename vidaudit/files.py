@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+PARTIAL = ".partial-"
 RESULTS_MARKER = ".vidaudit-results"  # a folder that holds this file is ours, and never footage
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path, private to its owner, that becomes `path` if the block ends well."""
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".partial-", suffix=path.suffix)
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=PARTIAL, suffix=path.suffix)
     os.close(handle)
     scratch = Path(name)
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -20,10 +20,9 @@ from vidaudit.results.records import TripRecord
 from vidaudit.rules.policy import Policy, load_policy
 from vidaudit.trips.survey import survey
 from vidaudit.trips.trip import Trip
-from vidaudit.vision.inventory import model_hashes
-from vidaudit.vision.store import ensure_networks
 from vidaudit.workers import Workers
 
+_MAX_TRIPS_AT_ONCE = 256
 _PROGRESS = "{percentage:3.0f}% {bar} {n:.0f} of {total:.0f} s of footage, {remaining} left"
 
 
@@ -52,11 +51,10 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
     check_output(options.out)
     results = Results.create(options.results_dir)
     with results.locked(), Cache(results) as cache:
-        bench = Bench(workers, cache, options.models_dir, "cpu", {}, options.exhaustive, print)
+        results.sweep()
+        bench = Bench(workers, cache, options.models_dir, options.exhaustive)
         found = survey(paths, bench.probe_all, options.roster)
-        if any(trip.cameras for trip in found.trips):
-            ensure_networks(options.models_dir)
-        bench = replace(bench, models=model_hashes(options.models_dir, bench.device))
+        bench.equip(options.device, for_video=any(trip.cameras for trip in found.trips))
 
         history = History(results.records(), found.trips)
         audits = _audit_all(bench, results, history, found.trips, options.policy)
@@ -89,9 +87,9 @@ def _audit_all(
     # A flight never lands in a fleet report by accident, whatever policy the road trips were given.
     flight = road if road.cockpit else load_policy("cockpit")
     footage_s = sum(segment.duration_s for trip in trips for c in trip.cameras[:1] for segment in c.segments)
-    threads = ThreadPoolExecutor(2 * bench.workers.jobs + 2)
+    threads = ThreadPoolExecutor(min((bench.looks.lanes + 1) * bench.workers.jobs + 2, _MAX_TRIPS_AT_ONCE))
     with tqdm(total=footage_s, bar_format=_PROGRESS, disable=not footage_s, mininterval=0.5) as progress:
-        bench = replace(bench, advance=lambda done_s: progress.update(min(done_s, footage_s - progress.n)))
+        bench.advance = lambda done_s: progress.update(min(done_s, footage_s - progress.n))
         try:
             return list(
                 threads.map(

@@ -5,12 +5,12 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from typing import Any, Self
 
 from pebble import ProcessExpired, ProcessPool
 
-from vidaudit.errors import InputError
+from vidaudit.errors import AuditError, InputError
 
 TIMEOUT_S = 300.0
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -27,10 +27,10 @@ def core_count() -> int:
 class Workers:
     def __init__(self, jobs: int | None = None) -> None:
         self.jobs = jobs or core_count()
+        self._unfinished: set[Future] = set()
         os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
         spawn: Any = multiprocessing.get_context("spawn")  # forking a process that has threads can deadlock
-        self._pool = ProcessPool(self.jobs, initializer=_start_worker, context=spawn)
-        self._unfinished: set[Future] = set()
+        self._pool = ProcessPool(self.jobs, initializer=_start_worker, context=spawn)  # starts on first use
 
     def __enter__(self) -> Self:
         return self
@@ -40,31 +40,48 @@ class Workers:
 
     def stop(self) -> None:
         """End the workers now. Whoever still waits for one gets a `CancelledError`."""
-        self._pool.stop()
-        self._pool.join()
+        self._end()
         for result in self._unfinished.copy():
             result.cancel()
 
-    def submit(self, function: Callable[..., Any], *args: Any, timeout_s: float = TIMEOUT_S) -> Future:
+    def submit(
+        self, function: Callable[..., Any], *args: Any, timeout_s: float = TIMEOUT_S, gpu: bool = False
+    ) -> Future:
         """Run `function(*args)` in a worker. If that dies or hangs, the future holds a `WorkerLost`."""
+        result = self.promise()
+
+        def finish(task: Future) -> None:
+            if result.set_running_or_notify_cancel():
+                try:
+                    result.set_result(task.result())
+                except BaseException as error:
+                    result.set_exception(self._explained(error, timeout_s))
+
+        self._start(function, args, timeout_s, gpu).add_done_callback(finish)
+        return result
+
+    def promise(self) -> Future:
+        """A future that `stop` cancels."""
         result: Future = Future()
         self._unfinished.add(result)
         result.add_done_callback(self._unfinished.discard)
-
-        def finish(task: Future) -> None:
-            if not result.set_running_or_notify_cancel():
-                return
-            try:
-                result.set_result(task.result())
-            except ProcessExpired as error:
-                result.set_exception(WorkerLost(f"the decoder crashed on it (exit code {error.exitcode})"))
-            except TimeoutError:
-                result.set_exception(WorkerLost(f"the decoder hung on it for {timeout_s:.0f} s"))
-            except BaseException as error:
-                result.set_exception(error)
-
-        self._pool.schedule(function, list(args), timeout=timeout_s).add_done_callback(finish)
         return result
+
+    def _start(self, function: Callable[..., Any], args: tuple, timeout_s: float, gpu: bool) -> Future:
+        return self._pool.schedule(function, list(args), timeout=timeout_s)
+
+    def _end(self) -> None:
+        self._pool.stop()
+        self._pool.join()
+
+    def _explained(self, error: BaseException, timeout_s: float) -> BaseException:
+        if isinstance(error, ProcessExpired):
+            return WorkerLost(f"the decoder crashed on it (exit code {error.exitcode})")
+        if isinstance(error, TimeoutError):
+            return WorkerLost(f"the decoder hung on it for {timeout_s:.0f} s")
+        if isinstance(error, Exception) and not isinstance(error, AuditError | OSError | CancelledError):
+            return WorkerLost(f"vidaudit failed on it ({type(error).__name__}: {error})")
+        return error
 
 
 def _start_worker() -> None:

@@ -49,7 +49,10 @@ def command(
     """Audit the video and logs under PATHS, and write a report. What was measured before is not measured again."""
     from vidaudit.workers import Workers
 
-    with Workers(jobs) as workers:
+    if cluster:
+        from vidaudit.cluster import RayWorkers
+
+    with RayWorkers(cluster) if cluster else Workers(jobs) as workers:
         from vidaudit.rules.policy import load_policy
         from vidaudit.scan import Options, scan
 

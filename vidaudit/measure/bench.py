@@ -3,7 +3,6 @@
 import hashlib
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -12,24 +11,30 @@ from pydantic import TypeAdapter
 from vidaudit import __version__
 from vidaudit.errors import InputError
 from vidaudit.files import sha256_of
+from vidaudit.measure.dispatch import Dispatcher, choose_device
 from vidaudit.measure.probing import probe_all
 from vidaudit.results.cache import Cache
 from vidaudit.video.probe import VideoInfo
+from vidaudit.vision.inventory import model_hashes
+from vidaudit.vision.store import ensure_networks
 from vidaudit.workers import TIMEOUT_S, Workers
 
 _SLOWEST_BYTES_A_SECOND = 1e6
 _INFO = TypeAdapter(VideoInfo)
 
 
-@dataclass(frozen=True)
 class Bench:
-    workers: Workers
-    cache: Cache
-    models_dir: Path | None
-    device: str
-    models: dict[str, str]  # name to SHA-256
-    exhaustive: bool
-    advance: Callable[[float], object]  # is told of each second of footage measured
+    def __init__(self, workers: Workers, cache: Cache, models_dir: Path | None, exhaustive: bool) -> None:
+        self.workers, self.cache, self.models_dir, self.exhaustive = workers, cache, models_dir, exhaustive
+        self.advance: Callable[[float], object] = lambda _: None  # is told of each second of footage measured
+
+    def equip(self, device: str, for_video: bool) -> None:
+        """Get the models and the device ready. Logs alone need no network and no GPU."""
+        if for_video:
+            ensure_networks(self.models_dir)
+        self.device = choose_device(device if for_video else "cpu", self.workers, self.models_dir)
+        self.models = model_hashes(self.models_dir, self.device)
+        self.looks = Dispatcher(self.workers, self.models_dir, self.device)
 
     def key(self, *parts: object) -> str:
         """Names a measurement by all that decides it, beside the file."""

@@ -9,7 +9,7 @@ import polars as pl
 from vidaudit import spans
 from vidaudit.errors import InputError, Problem
 from vidaudit.measure.bench import Bench, reading_s
-from vidaudit.measure.looking import SLOW, Look, Row, look
+from vidaudit.measure.looking import SLOW, Look, Row
 from vidaudit.measure.schedule import Chunk, schedule
 from vidaudit.rules.subject import MAX_GAP_S, MAX_GLANCE_STEP_S
 from vidaudit.spans import Spans
@@ -148,9 +148,7 @@ class Footage:
             if piece.rows is None:
                 piece.rows = bench.load(piece.sha256, key)
             task = _missing(piece)
-            started.append(
-                (piece, key, task and bench.workers.submit(look, task, bench.models_dir, bench.device))
-            )
+            started.append((piece, key, task and bench.looks.submit(task)))
         for piece, key, running in started:
             try:
                 if running:

@@ -12,17 +12,19 @@ from pathlib import Path
 import numpy as np
 
 from vidaudit.video.index import FrameIndex
-from vidaudit.video.picture import Picture, Region
+from vidaudit.video.picture import Picture
 from vidaudit.video.reader import read_frames
 from vidaudit.vision.body_watch import BodyWatch
 from vidaudit.vision.detector import Box
 from vidaudit.vision.face_signals import face_signals, picture_signals
-from vidaudit.vision.networks import Networks, open_networks
+from vidaudit.vision.mesh import region_around
+from vidaudit.vision.networks import Networks
 from vidaudit.vision.objects import object_names
 from vidaudit.vision.tracking import Person, Tracker
 
 Row = dict[str, float]  # one person in one frame, or a frame with nobody; what is unknown is left out
 SLOW = "slow_"  # the prefix of a row's pose and object signals
+_MISSED_S = 1.5  # pose loses a turning body for a moment, so a close look still tries for this long
 _POSTURES = ("turning_back", "infotainment")
 
 
@@ -36,9 +38,8 @@ class Look:
     seeds: list[Row] = field(default_factory=list)  # people whose faces may be hidden at the first glance
 
 
-def look(task: Look, models_dir: Path | None, device: str) -> list[Row]:
+def look(task: Look, networks: Networks) -> list[Row]:
     """Rows for each glance not yet known and for each frame of the cells. `cell` is the glance's number."""
-    networks = open_networks(models_dir, device)
     cell_of = {number: glance for glance, numbers in task.cells.items() for number in (glance, *numbers)}
     cell_of |= {glance: glance for glance in task.glances if glance not in task.known}
     following = dict(zip(task.glances, task.glances[1:], strict=False))
@@ -53,7 +54,7 @@ def look(task: Look, models_dir: Path | None, device: str) -> list[Row]:
             rows.extend(_look_closely(networks, waiting, known[glance], after))
             waiting.clear()
 
-    frames = read_frames(task.path, task.index, cell_of, networks.hwaccel)
+    frames = read_frames(task.path, task.index, cell_of, on_gpu=networks.device == "cuda")
     for glance, cell in groupby(frames, lambda frame: cell_of[frame[0]]):
         rest = iter(cell)
         number, picture = next(rest)
@@ -85,9 +86,7 @@ class _Watcher:
             if carry_on:
                 person.face_found = bool(row["face_found"])
                 if "roll_deg" in row:
-                    person.region = Region(
-                        x, y, person.box.size / 0.65, person.box.size / 0.65, row["roll_deg"]
-                    )
+                    person.region = region_around(person.box, row["roll_deg"])
                 watch = self.watches[person.number] = BodyWatch(_slow(row))
                 watch.remember(picture, person.box)
 
@@ -158,12 +157,14 @@ def _look_closely(
 
 
 def _rows(picture: Picture, faces: dict[int, Row], slow: dict[int, Row]) -> list[Row]:
-    """A row for each person whose face or body is there, as precise as the cache will keep it."""
+    """A row for each person whose face or body is, or just was, there, as precise as the cache will keep it."""
     scene = picture_signals(picture) | {"aspect": picture.height / picture.width}
     people = [
         face | {SLOW + name: value for name, value in slow.get(number, {}).items()}
         for number, face in faces.items()
-        if face["face_found"] or "head_x" in slow.get(number, {})
+        if face["face_found"]
+        or "head_x" in slow.get(number, {})
+        or picture.t_s - slow.get(number, {}).get("missed_at_s", -math.inf) < _MISSED_S
     ]
     return [
         {name: float(np.float32(value)) for name, value in (row | scene).items() if not math.isnan(value)}

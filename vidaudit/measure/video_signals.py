@@ -8,7 +8,7 @@ from vidaudit.vision.posture import SUPPORTING, supported
 
 _FRAME = ("until_s", "glance", "closely", "undecoded", "brightness", "detail", "aspect")
 _PERSON = ("track", "person", "face_found", "box_x", "box_y", "face_size")
-_BODY = ("head_x", "head_y", "reach_person", "reach_distance", "with_face", "objects_at_s")
+_BODY = ("head_x", "head_y", "reach_person", "reach_distance", "with_face", "objects_at_s", "missed_at_s")
 _FOCAL_LENGTH = 0.6  # in picture widths: a lens of about 80°
 
 
@@ -43,7 +43,7 @@ def video_signals(rows: pl.DataFrame, seating: Seating) -> pl.DataFrame:
         .sort(pl.col("yaw_deg").is_null(), ~found, "track")
         .unique(["t_s", "seat"], keep="first")
         .with_columns(
-            present=True,
+            present=found | pl.col("head_x").is_not_null(),
             face_x=pl.when(found).then("box_x").otherwise("head_x"),
             face_y=pl.when(found).then("box_y").otherwise("head_y"),
         )

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from vidaudit import __version__
 from vidaudit.errors import AuditError, Problem, UsageError
-from vidaudit.files import RESULTS_MARKER, replacing, write_whole
+from vidaudit.files import PARTIAL, RESULTS_MARKER, replacing, write_whole
 from vidaudit.results.records import EVENT_SCHEMA, FORMAT_VERSION, TripRecord
 from vidaudit.signals import Signals
 
@@ -51,6 +51,15 @@ class Results:
             yield
         finally:
             lock.release()
+
+    def sweep(self) -> None:
+        """Delete what a writer that was killed left half done. Call with the folder locked."""
+        for pattern in (f"{PARTIAL}*", f"trips/*/{PARTIAL}*"):
+            for path in self.path.glob(pattern):
+                path.unlink()
+        for folder in self.path.glob("trips/*/"):
+            if not (folder / "trip.json").exists():
+                shutil.rmtree(folder)
 
     def folder(self, *parts: str) -> Path:
         """A private sub-folder, made if need be."""

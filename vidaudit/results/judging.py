@@ -87,7 +87,7 @@ def _outcome(record: TripRecord, events: pl.DataFrame) -> str:
 
 
 def _with_verdicts(results: Results, record: TripRecord, verdicts: Verdicts) -> TripRecord:
-    if not verdicts.latest(record):
+    if not verdicts.mention(record):
         return record
     return settle(results, record, results.events([record.trip]), verdicts)
 

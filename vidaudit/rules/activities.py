@@ -18,9 +18,9 @@ _RIVALS = {"phone_use": "phone_call", "smoking": "eating_drinking", "eating_drin
 _MIN_BRIGHTNESS = 20.0
 
 
-def busy(subject: Subject) -> np.ndarray:
+def busy(subject: Subject, but: str = "") -> np.ndarray:
     """Something is in the hand."""
-    return np.any([subject[name] >= 0.5 for name in OBJECTS], axis=0)
+    return np.any([subject[name] >= 0.5 for name in OBJECTS if name != but], axis=0)
 
 
 def score_cue(subject: Subject, policy: Policy, behaviour: str) -> Cue:

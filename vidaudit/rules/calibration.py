@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _OPEN_RATIO, _PRIOR_GLANCES = 0.26, 4
-_YAW_SPREAD_DEG, _PITCH_SPREAD_DEG = 50.0, 16.0  # of cameras' places, about straight ahead
+_YAW_SPREAD_DEG, _PITCH_SPREAD_DEG = 30.0, 16.0  # about where the chest points, and level
 _PITCH_RANGE_DEG = (-45.0, 25.0)
 _SAME_POSE_DEG = 9.0
 _CANDIDATES, _VOTERS = 100, 600
@@ -31,8 +31,12 @@ def calibrate(signal: Callable[[str], np.ndarray]) -> Normal:
     pose = np.column_stack([signal("yaw_deg"), signal("pitch_deg")])[seen]
     ratio, shut, hidden = (signal(name)[seen] for name in ("eye_ratio", "eyes_shut", "eyes_hidden"))
     # Eyes are at their most open when they are on the road.
-    weight = np.where(hidden < 0.5, np.clip(ratio / _OPEN_RATIO, 0.2, 1.2), 0.8) ** 3
-    usual = _usual_pose(pose, weight)
+    frontal = ratio / np.cos(
+        np.radians(np.minimum(np.abs(pose[:, 0]), 50))
+    )  # they read narrower from the side
+    weight = np.where(hidden < 0.5, np.clip(frontal / _OPEN_RATIO, 0.2, 1.1), 0.8) ** 3
+    chest_deg = signal("torso_yaw_deg")[np.isfinite(signal("torso_yaw_deg"))]
+    usual = _usual_pose(pose, weight, min(float(np.median(chest_deg)), 50) if len(chest_deg) else 0)
     yaw_deg, pitch_deg = np.average(pose[usual], axis=0, weights=weight[usual])
 
     legible = (hidden < 0.5) & (np.hypot(*(pose - (yaw_deg, pitch_deg)).T) < 2.5 * _SAME_POSE_DEG)
@@ -54,11 +58,12 @@ def calibrate(signal: Callable[[str], np.ndarray]) -> Normal:
     )
 
 
-def _usual_pose(pose: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def _usual_pose(pose: np.ndarray, weight: np.ndarray, chest_deg: float) -> np.ndarray:
     """Which samples lie around the pose that is both common and likely."""
     candidates = pose[:: len(pose) // _CANDIDATES + 1]
     voters = slice(None, None, len(pose) // _VOTERS + 1)
     apart = ((candidates[:, None] - pose[voters]) ** 2).sum(axis=2)
     votes = np.exp(-apart / (2 * _SAME_POSE_DEG**2)) @ weight[voters]
-    prior = np.exp(-((candidates / (_YAW_SPREAD_DEG, _PITCH_SPREAD_DEG)) ** 2).sum(axis=1) / 2)
+    unlikely = (np.abs(candidates) - (chest_deg, 0)) / (_YAW_SPREAD_DEG, _PITCH_SPREAD_DEG)
+    prior = np.exp(-(unlikely**2).sum(axis=1) / 2)
     return np.hypot(*(pose - candidates[np.argmax(votes * prior)]).T) <= 1.5 * _SAME_POSE_DEG

@@ -59,6 +59,7 @@ def worth_a_look(subject: Subject, cue: Cue) -> Spans:
         return spans.merge(np.column_stack([t_s, until_s])[_either(subject.present)])
     steps = np.column_stack([t_s, until_s])
     suspect = cue.active | cue.doubtful
+    suspect |= ~cue.seen & (_either(suspect) | _either(suspect[::-1])[::-1])  # it may go on out of sight
     # Up to the calm sample on either side; a lone blink leaves no room for an episode.
     first = suspect & ~np.append(False, suspect[:-1])
     last = suspect & ~np.append(suspect[1:], False)

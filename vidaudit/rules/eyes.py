@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from vidaudit import spans
+from vidaudit.rules.activities import busy
 from vidaudit.rules.cues import Cue, episodes, event, in_windows, outcome, runs, windows_ending
 from vidaudit.rules.mouth import yawning
 from vidaudit.rules.outcome import Curve, Outcome
@@ -16,6 +17,7 @@ _MIN_FACE_PX = 36  # an eye is then about 8 pixels wide
 _MIN_CONTRAST = 4.0
 _MAX_YAW_DEG = 60.0
 _LOOKS_SHUT = 2.0  # log-odds, from the eye-state head
+_MURKY = -3.0
 _PLAINLY_SHUT_RATIO = 0.4  # of the open eye
 _UPRIGHT_S = 1.0
 
@@ -35,6 +37,9 @@ def closure_cue(subject: Subject, policy: Policy) -> Cue:
     if rule.by_appearance:
         active &= (looks > _LOOKS_SHUT) | ((ratio < _PLAINLY_SHUT_RATIO) & (looks > 0))
         doubtful &= looks > -1
+        # Some eyes, behind glasses in infrared, never look plainly open. Unless plainly shut they are unknown.
+        murky = (subject.normal.eyes_shut > _MURKY) & (looks > _MURKY) & (ratio > 0.85 * rule.max_ratio)
+        seen &= ~murky
     label = "Eye opening, of this person's usual" if calibrated else "Eye aspect ratio"
     values = np.where(seen, ratio, np.nan)
     return Cue(
@@ -45,9 +50,13 @@ def closure_cue(subject: Subject, policy: Policy) -> Cue:
 def closures(subject: Subject, policy: Policy, cue: Cue) -> Spans:
     """Closures that began with the head up and no yawn. The head may sink afterwards."""
     rule = policy.eyes_closed
-    mask = cue.active & ~subject.within(yawning(subject, policy)) if rule.by_appearance else cue.active
+    mask = cue.active
+    if rule.by_appearance:  # lids also drop in a yawn, and for what is in the hand
+        mask = mask & ~subject.within(yawning(subject, policy)) & ~busy(subject, but="phone_call")
     found = episodes(subject, cue, mask)
-    head_up = subject.when(mask & ~(subject.down_deg > rule.looking_down_deg))
+    # A lowered gaze seldom shuts the lids fully, so lids that are fully shut allow a lower head.
+    fully = (cue.values < 0.25) & (subject["eyes_shut"] > 5 * _LOOKS_SHUT)
+    head_up = subject.when(mask & ~(subject.down_deg > rule.looking_down_deg * np.where(fully, 1.4, 1)))
     opening_s = 1.5 * min(_UPRIGHT_S, cue.rule.min_duration_s / 2)
     began_up = spans.covered(head_up, found[:, 0], found[:, 0] + opening_s) >= opening_s / 1.5
     return found[began_up]

@@ -29,7 +29,8 @@ def away_cue(subject: Subject, policy: Policy) -> Cue:
     level = np.hypot(aside_deg / rule.yaw_deg, np.maximum(subject.down_deg, 0) / rule.down_deg)
     # A face that turns out of sight is still away while its body stays in the seat.
     before, after = subject.across_hidden(level)
-    left_turning = (before >= _STILL_AWAY) & ((after >= _STILL_AWAY) | (subject.sunk > _SUNK))
+    both_sides = (np.minimum(before, after) >= 0.6) & (np.maximum(before, after) >= 1)
+    left_turning = both_sides | ((before >= _STILL_AWAY) & (subject.sunk > _SUNK))
     came_up = np.isnan(before) & (after >= 1) & (subject.sunk > _SUNK)
     level = np.where(
         subject.face_hidden & (left_turning | came_up), np.fmax(np.fmax(before, after), 1), level
@@ -149,4 +150,4 @@ def _slumps(subject: Subject, policy: Policy) -> Spans:
 
 def _looking(subject: Subject) -> np.ndarray:
     """The eyes are seen to be open."""
-    return eyes_legible(subject) & (subject["eyes_shut"] < -1)
+    return eyes_legible(subject) & (subject["eyes_shut"] < -10)

@@ -47,6 +47,8 @@ def judge(
         for seat in seats:
             own_rests = spans.merge([(start_s, end_s) for whose, start_s, end_s in rests if whose == seat])
             video[seat] = cockpit.by_phase(video[seat], policy, phases, quiet, own_rests)
+            if seat != seats[0] and _one_lens(subjects):
+                video[seat] = [replace(o, events=[]) if o.behaviour == "camera_blocked" else o for o in video[seat]]
             video[seat] += [outcome for whose, outcome in crew if whose == seat]
     # In a cockpit nothing says whose wrist it is.
     wrist = [] if policy.cockpit else judge_wrist(signals.wrist, policy.wrist)
@@ -80,6 +82,11 @@ def unseen_close_looks(signals: Signals, policy: Policy) -> dict[str, Spans]:
         )
         for seat, subject in subjects_of(signals, policy).items()
     }
+
+
+def _one_lens(subjects: dict[str, Subject]) -> bool:
+    details = [subject["detail"] for subject in subjects.values()]
+    return len(details) == 2 and np.array_equal(details[0], details[1], equal_nan=True)
 
 
 def _observed(outcomes: list[Outcome], wrist: list[Outcome]) -> dict[str, Spans]:

@@ -4,50 +4,86 @@ import numpy as np
 
 from vidaudit import spans
 from vidaudit.rules.activities import busy
-from vidaudit.rules.cues import Cue, episodes, outcome
+from vidaudit.rules.cues import Cue, episodes, outcome, runs
 from vidaudit.rules.outcome import Outcome
 from vidaudit.rules.policy import Policy
 from vidaudit.rules.subject import Subject
 from vidaudit.spans import Spans
 
-_AJAR = 0.4  # of the ratio that counts as wide
-_HAND_AT_MOUTH = 0.75  # face sizes
-_COVERED_S = (0.5, 5.0)
+# Of the ratio that counts as wide:
+_OPEN, _AJAR, _SHUT = 0.65, 0.5, 0.2
+_NARROWED = 0.8  # of the open eye
+_HAND_AT_MOUTH = 1.2  # face sizes; pose places a hand that covers the face only roughly
+_MIN_COVERED_S, _MAX_COVERED_S = 0.5, 4.0
 _BESIDE_S = 0.6
+_SAME_YAWN_S = 1.2
 
 
 def yawn_cue(subject: Subject, policy: Policy) -> Cue:
     rule, ratio = policy.yawn, subject["mouth_ratio"]
     wide = ratio > rule.min_ratio
-    doubtful = ~wide & ((ratio > 0.8 * rule.min_ratio) | (rule.through_hand & _covered(subject)))
-    seen = np.isfinite(ratio) & ~(doubtful & _covered(subject))
+    covered = _hand_at_mouth(subject) & ~(_eye_opening(subject) > _NARROWED + 0.05) & rule.through_hand
+    doubtful = ~wide & ((ratio > _AJAR * rule.min_ratio) | covered)
+    seen = np.isfinite(ratio) & (wide | ~covered)
     return Cue("yawn", rule, "Mouth opening over its width", ratio, rule.min_ratio, seen, wide, doubtful)
 
 
 def yawning(subject: Subject, policy: Policy) -> Spans:
     cue = yawn_cue(subject, policy)
-    found = episodes(subject, cue)
+    wide = episodes(subject, cue)
     if not policy.yawn.through_hand:
-        return found
-    # A hand over the mouth is a yawn only if the mouth is seen open as the hand comes and as it goes.
-    ajar, covered = cue.values > _AJAR * cue.threshold, _covered(subject) & ~busy(subject)
-    opened, behind = subject.when(ajar), subject.when(covered & ~ajar)
-    hands = episodes(subject, cue, ajar | covered)
-    before, after = (
-        spans.covered(opened, edge - _BESIDE_S, edge + _BESIDE_S) > 0 for edge in spans.merge(behind, 0.3).T
-    )
-    hidden = spans.merge(behind, 0.3)
-    plausible = np.isin(np.digitize(hidden[:, 1] - hidden[:, 0], _COVERED_S), 1) & before & after
-    return spans.union(found, hands[spans.covered(hidden[plausible], *hands.T) > 0])
+        return wide
+    # Most real yawns are less than wide. What tells them from a sung note is narrowed eyes, or their length.
+    opened = episodes(subject, cue, cue.values > _OPEN * cue.threshold)
+    long = opened[:, 1] - opened[:, 0] >= cue.rule.min_duration_s + 1
+    sure = spans.union(wide, opened[long | _narrowed(subject, opened)], _behind_hand(subject, cue))
+    # The mesh can lose the lips of a gaping mouth for a moment.
+    gaping = spans.merge(spans.union(sure, subject.when(cue.values > _OPEN * cue.threshold)), _SAME_YAWN_S)
+    return gaping[spans.covered(sure, *gaping.T) > 0]
 
 
 def yawn(subject: Subject, policy: Policy) -> Outcome:
     sentence = (
-        "Mouth wide open or covered for {s:.1f} s (limit {min_s:.1f} s), opening to {peak:.2f} of its width "
-        "against {threshold:.2f}."
+        "Mouth open, or behind a hand, for {s:.1f} s (limit {min_s:.1f} s), opening to {peak:.2f} of its width; "
+        "{threshold:.2f} counts as wide."
     )
     return outcome(subject, yawn_cue(subject, policy), yawning(subject, policy), sentence)
 
 
-def _covered(subject: Subject) -> np.ndarray:
+def _behind_hand(subject: Subject, cue: Cue) -> Spans:
+    """A covered mouth reads as shut, so a yawn shows only as the hand comes and goes, and in the eyes."""
+    covered = _hand_at_mouth(subject) & ~busy(subject) & ~(cue.values > _AJAR * cue.threshold)
+
+    def beside(time: Spans, share: float) -> np.ndarray:
+        """Whether the mouth was this far open just before, and just after."""
+        opened = subject.when(cue.values > share * cue.threshold)
+        return np.array([spans.covered(opened, edge - _BESIDE_S, edge + _BESIDE_S) > 0 for edge in time.T])
+
+    hands = runs(subject, covered, 0.15)
+    squints = spans.lasting(runs(subject, covered & ~(_eye_opening(subject) > _NARROWED), 0.25), 1.0)
+    found = spans.union(
+        hands[beside(hands, 1).any(axis=0) & beside(hands, _OPEN).all(axis=0)],
+        squints[beside(squints, _OPEN).any(axis=0)],
+    )
+    watched_s = spans.covered(subject.closely_seen, *found.T)
+    shut_s = spans.covered(subject.when(~(cue.values > _SHUT * cue.threshold)), *found.T)
+    duration_s = found[:, 1] - found[:, 0]
+    found = found[(watched_s >= _MIN_COVERED_S) & (duration_s <= _MAX_COVERED_S) & (shut_s >= duration_s / 2)]
+    whole = spans.merge(
+        spans.union(found, subject.when(cue.values > _AJAR * cue.threshold)), cue.rule.bridge_s
+    )
+    return spans.lasting(whole[spans.covered(found, *whole.T) > 0], cue.rule.min_duration_s)
+
+
+def _narrowed(subject: Subject, time: Spans) -> np.ndarray:
+    """For each span, whether the eyes were narrowed, or hidden, for half of it."""
+    narrow = subject.when(~(_eye_opening(subject) > _NARROWED))
+    return spans.covered(narrow, *time.T) >= (time[:, 1] - time[:, 0]) / 2
+
+
+def _eye_opening(subject: Subject) -> np.ndarray:
+    return np.where(subject["eyes_hidden"] > 0.5, 1, subject["eye_ratio"] / subject.normal.eye_ratio)
+
+
+def _hand_at_mouth(subject: Subject) -> np.ndarray:
     return subject["hand_to_mouth"] < _HAND_AT_MOUTH

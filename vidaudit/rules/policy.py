@@ -159,4 +159,9 @@ def _values(name_or_path: str) -> dict[str, Any]:
     base = values.pop("extends", "fleet")
     if base not in SHIPPED:
         raise InputError(f"'extends' must be one of {', '.join(SHIPPED)}")
+    for name, table in values.items():
+        # A threshold of the user's own must not be printed as a regulation's.
+        own_threshold = isinstance(table, dict) and table.keys() - {"enabled", "severity", "status"}
+        if own_threshold and name_or_path not in SHIPPED and name in (*BEHAVIOURS, "wrist", "vehicle"):
+            table.setdefault("basis", f"Set by the policy '{path.stem}'")
     return overlay(_values(base), values)

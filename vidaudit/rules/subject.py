@@ -79,7 +79,10 @@ class Subject:
 
     @cached_property
     def face_hidden(self) -> np.ndarray:
-        return self.present & np.isnan(self["yaw_deg"])
+        hidden = self.present & np.isnan(self["yaw_deg"])
+        # A face that shows for one frame between two without is the mesh imagining one.
+        lone = np.append(False, hidden[:-1]) & np.append(hidden[1:], False) & (self["closely"] == 1)
+        return hidden | (lone & self.present)
 
     def across_hidden(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`values` as last seen before the face was hidden, and as first seen after."""

@@ -29,6 +29,7 @@ _MAX_FRAMES = 6_000_000
 _RESTART_BACK_S = 1.0  # reordering moves time back by less
 _RESTART_FORWARD_S = 600.0  # recorders start a new file rather than pause this long
 _GAP_S = 1.0
+_LEADING_FRAMES = 4
 # H.264 and HEVC escape runs of zeros, so a long one is a lost sector. Short ones can be padding.
 _LOST_SECTOR = bytes(2048)
 
@@ -83,9 +84,11 @@ class FrameIndex:
 def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[Packet]:
     """The track's packets, up to the end of the file or the point past which it cannot be read."""
     try:
-        yield from (
-            packet for packet in container.demux(stream) if packet.size > 1
-        )  # AVI marks skips with one byte
+        for packet in container.demux(stream):
+            if not packet.size and packet.dts is None:
+                return  # PyAV's closing packet; reading on fails where a stream appeared mid-file
+            if packet.size > 1:  # AVI marks a skipped frame with one byte
+                yield packet
     except (av.InvalidDataError, av.EOFError):
         return
 
@@ -111,13 +114,22 @@ def index_video(path: Path, track: int = 0) -> FrameIndex:
         untimed = container.format.name in ("h264", "hevc") or (
             container.format.name == "avi" and stream.codec_context.has_b_frames
         )
+        open_groups = container.format.name == "hevc" and stream.codec_context.has_b_frames
         restarts = container.format.name in ("mpegts", "mpeg")
     timed = not untimed and bool(np.all(frames["pts"] != NO_PTS))
     if not (frames["key"] & frames["whole"]).any() or hidden.all():
         raise InputError("no frame of it can be decoded")
     times = frames["pts"] * time_base if timed else np.arange(len(frames)) * period_s
     if restarts:
-        times = _one_clock(times, period_s)
+        steps = np.diff(times)
+        joins = np.flatnonzero((steps < -_RESTART_BACK_S) | (steps > _RESTART_FORWARD_S)) + 1
+        times = _end_to_end(np.split(times, joins), period_s)
+        # Two recordings laid end to end break the count of transport packets, and nothing is lost.
+        frames["whole"][np.maximum(joins[:, None] - [1, 2], 0)] = True
+    # Until the next keyframe a decoder would conceal a loss by repeating old pictures.
+    places = np.arange(len(frames))
+    last_key, last_loss = (np.maximum.accumulate(np.where(m, places, -1)) for m in (frames["key"], ~frames["whole"]))
+    frames["whole"] = last_loss < last_key
     frames["t_s"] = np.where(hidden, -1, (times - times[~hidden].min()).round(6))
     # Before the first keyframe nothing can be decoded, and that is how cut streams begin.
     frames["t_s"][: np.argmax(frames["key"])] = -1
@@ -125,6 +137,9 @@ def index_video(path: Path, track: int = 0) -> FrameIndex:
         raise InputError("no frame of it can be decoded")
     duration_s = float(frames["t_s"].max()) + period_s
     _check_duration(duration_s)
+    if open_groups and len(frames) > 4 * _LEADING_FRAMES:
+        # Counting from such a keyframe misses the frames that lead it, and so never reaches the last few.
+        frames["t_s"][-_LEADING_FRAMES:] = -1
     return FrameIndex(track, frames, promised_s if promised_s > duration_s + _GAP_S else duration_s, timed)
 
 
@@ -149,7 +164,7 @@ def _promised_s(container: InputContainer, stream: VideoStream) -> float:
 def _read_packets(container: InputContainer, stream: VideoStream) -> tuple[np.ndarray, np.ndarray]:
     escapes_zeros = stream.codec_context.name in ("h264", "hevc")
     frames, hidden = np.zeros(4096, FRAME), []
-    whole, ends_in_zeros = True, False
+    ends_in_zeros = False
     for number, packet in enumerate(packets_of(container, stream)):
         if number == len(frames):
             if number >= _MAX_FRAMES:
@@ -160,17 +175,13 @@ def _read_packets(container: InputContainer, stream: VideoStream) -> tuple[np.nd
             frames["whole"][number - 1] = False
         ends_in_zeros = not any(data[-16:])
         lost = not any(data[:16]) or (_LOST_SECTOR in data and _LOST_SECTOR in data.rstrip(b"\0"))
-        # Until the next keyframe a decoder would conceal the loss by repeating old pictures.
-        whole = (whole or packet.is_keyframe) and not (lost or packet.is_corrupt)
+        whole = not (lost or packet.is_corrupt)
         pts = NO_PTS if packet.pts is None else packet.pts
         frames[number] = (0, pts, -1 if packet.pos is None else packet.pos, packet.is_keyframe, whole)
         hidden.append(packet.is_discard)
     return frames[: len(hidden)].copy(), np.array(hidden, bool)
 
 
-def _one_clock(times: np.ndarray, period_s: float) -> np.ndarray:
-    """Lay stretches whose clock restarts end to end."""
-    steps = np.diff(times)
-    stretches = np.split(times, np.flatnonzero((steps < -_RESTART_BACK_S) | (steps > _RESTART_FORWARD_S)) + 1)
+def _end_to_end(stretches: list[np.ndarray], period_s: float) -> np.ndarray:
     starts = np.cumsum([0, *(np.ptp(stretch) + period_s for stretch in stretches[:-1])])
     return np.concatenate([s - s.min() + start for s, start in zip(stretches, starts, strict=True)])

@@ -21,10 +21,12 @@ _REORDER_FRAMES = 8
 
 
 def read_frames(
-    path: Path, index: FrameIndex, numbers: Iterable[int], hwaccel: HWAccel | None = None
+    path: Path, index: FrameIndex, numbers: Iterable[int], on_gpu: bool = False
 ) -> Iterator[tuple[int, Picture]]:
     """Each frame's number and picture, in order of time. One that does not decode whole is left out."""
     wanted = {int(number) - index.first for number in numbers}
+    # What the GPU has no decoder for is decoded in software. Both give the same pixels.
+    hwaccel = HWAccel("cuda", allow_software_fallback=True, options={"primary_ctx": "1"}) if on_gpu else None
     with open_video(path, hwaccel) as container:
         stream = video_tracks(container)[index.track]
         stream.codec_context.thread_count = 1

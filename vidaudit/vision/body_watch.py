@@ -49,7 +49,10 @@ class BodyWatch:
             self.signals |= {"head_x": body.head.x / picture.width, "head_y": body.head.y / picture.height}
             self.signals |= _reach(networks, picture, body, faces)
         if not body and not person.face_found:
-            self.signals["objects_at_s"] = picture.t_s
+            self.signals |= {
+                "objects_at_s": picture.t_s,
+                "missed_at_s": before.get("missed_at_s", picture.t_s),
+            }
             return
         names = object_names(networks.models_dir)
         doubt = any(before.get(name, 1) >= _DOUBT for name in names)

@@ -11,7 +11,8 @@ from vidaudit.vision.detector import Box, Detection
 from vidaudit.vision.networks import Networks, sigmoid
 
 _INPUT_PX = 192
-_MARGIN = 1.5  # the mesh was trained on crops this much larger than the face
+# In face sizes. MediaPipe crops at 1.5, centred; without room for the jaw, the mesh reads a gaping mouth as shut.
+_MARGIN, _ROOM_BELOW = 1.65, 0.07
 # Pairs that mirror each other and do not move with the jaw: eye corners, temples, cheeks.
 _LEFT, _RIGHT = [33, 133, 127, 234, 205], [263, 362, 356, 454, 425]
 _FOREHEAD, _UNDER_NOSE = [10, 109, 338, 151], [2, 205, 425, 98, 327]
@@ -25,21 +26,19 @@ class Mesh:
     score: float
 
     @cached_property
-    def next_region(self) -> Region:
-        """Where to look for this face in a frame close in time."""
-        dx, dy = self.points[263, :2] - self.points[33, :2]
-        angle = math.atan2(dy, dx)
+    def box(self) -> Box:
+        """About what the detector would give for this face."""
+        angle = math.radians(self.pose_deg[2])
         axes = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
         upright = axes @ self.points[:, :2].T
         low, high = upright.min(axis=1), upright.max(axis=1)
         x, y = (low + high) / 2 @ axes
-        side = float((high - low).max()) * _MARGIN
-        return Region(float(x), float(y), side, side, math.degrees(angle))
+        return Box(float(x), float(y), float((high - low).max()) * 0.975)
 
     @property
-    def box(self) -> Box:
-        """About what the detector would give for this face."""
-        return Box(self.next_region.x, self.next_region.y, self.next_region.width * 0.65)
+    def next_region(self) -> Region:
+        """Where to look for this face in a frame close in time."""
+        return region_around(self.box, self.pose_deg[2])
 
     @cached_property
     def axes(self) -> np.ndarray:
@@ -49,7 +48,8 @@ class Mesh:
         down = self.points[_UNDER_NOSE].mean(axis=0) - self.points[_FOREHEAD].mean(axis=0)
         down -= right * (down @ right)
         down /= np.linalg.norm(down)
-        return np.array([right, down, np.cross(right, down)])
+        (a, b, c), (d, e, f) = right, down
+        return np.array([right, down, (b * f - c * e, c * d - a * f, a * e - b * d)])
 
     @cached_property
     def pose_deg(self) -> tuple[float, float, float]:
@@ -66,7 +66,12 @@ class Mesh:
 
 
 def region_of(face: Detection) -> Region:
-    return Region(face.x, face.y, face.size * _MARGIN, face.size * _MARGIN, face.roll_deg)
+    return region_around(face, face.roll_deg)
+
+
+def region_around(face: Box, roll_deg: float) -> Region:
+    side, drop, roll = face.size * _MARGIN, face.size * _ROOM_BELOW, math.radians(roll_deg)
+    return Region(face.x - drop * math.sin(roll), face.y + drop * math.cos(roll), side, side, roll_deg)
 
 
 def fit_mesh(networks: Networks, picture: Picture, region: Region) -> Mesh:

@@ -12,7 +12,7 @@ from vidaudit.vision.networks import Networks
 
 FRONT_ROW_SIZE = 0.6  # of the largest face; smaller ones sit behind, and are only placed
 _MAX_PEOPLE, _MAX_FRONT_ROW = 6, 3
-_MIN_MESH_SCORE = 0.5
+_SURE_MESH = 0.997  # the mesh is sure of real faces, and half believes in the back of a head
 _SURE_DETECTION = 0.7  # enough without a mesh, which fails on profiles and covered faces
 _SAME_HEAD = 1.7  # in face sizes
 _SEARCH_SIZE = 4.0
@@ -39,7 +39,7 @@ class Tracker:
 
     def search(self, picture: Picture) -> None:
         """Look over the whole picture, for the people known so far and for new ones."""
-        unclaimed = detect_faces(self.networks, picture) or self._detect_in_halves(picture)
+        unclaimed = detect_faces(self.networks, picture, min_score=0.4) or self._detect_in_halves(picture)
         claims = self._claims(unclaimed)
         front_row = self.front_row()
         for person in self.people:
@@ -50,9 +50,10 @@ class Tracker:
                 person.box, person.face_found, person.mesh = face or person.box, face is not None, None
         for face in unclaimed:
             person = Person(max((each.number for each in self.people), default=-1) + 1, face)
-            self._locate(picture, person, face)
-            # The detector also finds faces in empty roads.
-            if person.mesh or face.score >= _SURE_DETECTION:
+            self._locate(
+                picture, person, face, _SURE_DETECTION
+            )  # the detector also finds faces in empty roads
+            if person.face_found:
                 self.people.append(person)
         self._drop_doubles()
 
@@ -71,27 +72,28 @@ class Tracker:
                 faces[:] = [each for each in faces if each is not face]
         return claims
 
-    def _locate(self, picture: Picture, person: Person, face: Detection | None) -> None:
+    def _locate(self, picture: Picture, person: Person, face: Detection | None, needs: float = 0.5) -> None:
+        """A detection counts from a score of `needs`, or if the mesh half believes in it."""
         steady = person.region and (face is None or _apart(person.box, face) < 0.25)
         mesh = self._fit(picture, person.region) if person.region and steady else None
-        if not mesh:
+        if not mesh or mesh.score < _SURE_MESH:
             face = face or self._detect_near(picture, person)
             mesh = self._fit(picture, region_of(face)) if face else None
-        person.mesh, person.region = mesh, mesh.next_region if mesh else None
-        person.face_found = bool(mesh or (face and face.score >= 0.5))
-        if mesh:
-            person.box, person.last_yaw_deg = mesh.box, mesh.pose_deg[0]
+        person.mesh = mesh if mesh and mesh.score >= _SURE_MESH else None
+        person.region = person.mesh.next_region if person.mesh else None
+        person.face_found = bool(mesh and (mesh.score >= 0.5 or (face and face.score >= needs)))
+        if person.mesh:
+            person.box, person.last_yaw_deg = person.mesh.box, person.mesh.pose_deg[0]
         elif face and person.face_found:
             person.box = Box(face.x, face.y, face.size)
 
-    def _fit(self, picture: Picture, region: Region) -> Mesh | None:
-        """The mesh, fitted again if it lies well off the middle of its crop."""
+    def _fit(self, picture: Picture, region: Region) -> Mesh:
+        """The mesh, fitted again if it is unsure or lies well off the middle of its crop."""
         mesh = fit_mesh(self.networks, picture, region)
         found = mesh.next_region
         shift = math.hypot(found.x - region.x, found.y - region.y) + abs(found.width - region.width) / 2
-        if mesh.score >= _MIN_MESH_SCORE and shift > 0.08 * region.width:
-            mesh = fit_mesh(self.networks, picture, found)
-        return mesh if mesh.score >= _MIN_MESH_SCORE else None
+        again = mesh.score >= 0.5 and (shift > 0.08 * region.width or mesh.score < _SURE_MESH)
+        return fit_mesh(self.networks, picture, found) if again else mesh
 
     def _detect_near(self, picture: Picture, person: Person) -> Detection | None:
         side = person.box.size * _SEARCH_SIZE

@@ -1,0 +1,87 @@
+import pytest
+
+from tests.rules.stories import BROKEN, HIDDEN, SHUT, YAWNING, judged, told, video
+from vidaudit import spans
+from vidaudit.rules.policy import load_policy
+
+DROPPED = SHUT | {"pitch_deg": 42, "face_y": 0.5}
+
+
+@pytest.mark.parametrize(("seconds", "severity"), [(2.2, "medium"), (3.5, "high"), (6.5, "critical")])
+def test_a_closure_is_graver_the_longer_it_lasts(seconds, severity):
+    (event,) = judged(video(10, (seconds, SHUT), 10)).events
+    assert (event.behaviour, event.status, event.severity) == ("eyes_closed", "finding", severity)
+    assert f"{seconds} s" in event.reason
+
+
+def test_blinks_and_a_short_closure_are_nothing():
+    assert told(5, (0.3, SHUT), 0.5, (0.3, SHUT), 5, (1.7, SHUT), 5) == []
+
+
+def test_narrow_eyes_are_open_eyes_and_can_still_be_seen_to_shut():
+    narrow = {"eye_ratio": 0.16, "eyes_shut": -6}
+    assert told(30, usual=narrow) == []
+    assert told(20, (3, SHUT), 7, usual=narrow) == [("eyes_closed", 20, 23)]
+    assert told(30, usual=narrow, policy=load_policy("classic")) == [("eyes_closed", 0, 30)]
+
+
+def test_a_short_clip_with_the_eyes_mostly_shut_does_not_make_shut_normal():
+    assert told(0.5, (7.5, SHUT)) == [("eyes_closed", 0.5, 8)]
+
+
+def test_lids_that_follow_a_look_down_are_no_closure():
+    assert told(10, (2.5, {"pitch_deg": 27, "eye_ratio": 0.1, "eyes_shut": 5}), 10) == []
+
+
+def test_a_head_that_sinks_after_the_eyes_shut_is_still_a_closure():
+    assert told(10, (1.5, SHUT), (2.5, SHUT | {"pitch_deg": 30}), 10) == [("eyes_closed", 10, 14)]
+
+
+@pytest.mark.parametrize("hiding", [SHUT | {"eyes_hidden": 0.9}, HIDDEN, BROKEN, SHUT | {"face_px": 20}])
+def test_eyes_that_cannot_be_seen_are_unobserved_and_never_shut(hiding):
+    judgement = judged(video(10, (1.2, SHUT), (5, hiding), (1.2, SHUT), 10))
+    assert judgement.events == []
+    assert spans.total(judgement.observed["driver"]["eyes"]) == pytest.approx(22.4, abs=0.2)
+
+
+def test_eyes_that_never_look_plainly_open_are_unobserved():
+    judgement = judged(video(30, usual={"eye_ratio": 0.17, "eyes_shut": 1.5}))
+    assert judgement.events == []
+    assert spans.total(judgement.observed["driver"]["eyes"]) == 0
+
+
+def test_many_slow_closures_are_drowsiness_and_as_many_blinks_are_not():
+    assert [name for name, *_ in told(*[4, (1, SHUT)] * 16)] == ["drowsiness"]
+    assert told(*[1.2, (0.3, SHUT)] * 50) == []
+
+
+def test_a_yawn_is_an_observation_and_its_shut_eyes_are_no_closure():
+    (event,) = judged(video(10, (4, YAWNING | SHUT), 10)).events
+    assert (event.behaviour, event.status) == ("yawn", "observation")
+
+
+def test_singing_is_no_yawn():
+    assert told(5, *[(0.7, YAWNING), 0.6] * 8, (1.8, {"mouth_ratio": 0.45}), 5) == []
+
+
+def test_a_yawn_goes_on_behind_a_hand_but_a_hand_alone_is_none():
+    hand = {"hand_to_mouth": 0.5, "eye_ratio": 0.18}
+    assert told(10, (0.5, YAWNING), (2, hand), (0.5, YAWNING), 10) == [("yawn", 10, 13)]
+    assert told(10, (3, hand), 10) == []
+
+
+def test_the_fifteenth_yawn_is_a_finding():
+    def findings(count):
+        return [e.behaviour for e in judged(video(*[8, (2, YAWNING)] * count, 5)).events if e.status == "finding"]
+
+    assert findings(14) == []
+    assert findings(15) == ["frequent_yawning"]
+
+
+def test_a_nod_may_hide_the_face_but_an_alert_dip_is_none():
+    assert told(10, (0.5, DROPPED), (1.5, HIDDEN | {"face_y": 0.55}), (0.5, DROPPED), 10) == [("nod", 10, 12.5)]
+    assert told(10, (2, {"pitch_deg": 42}), 10) == []
+
+
+def test_a_slumped_head_is_unresponsive_even_with_the_face_hidden():
+    assert told(20, (0.5, DROPPED), (12, HIDDEN | {"face_y": 0.6})) == [("unresponsive", 20, 32.5)]

@@ -1,0 +1,6 @@
+"""`python -m vidaudit`."""
+
+from vidaudit.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="vidaudit")
