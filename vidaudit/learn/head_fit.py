@@ -1,4 +1,4 @@
-"""Fitting one head to cached views. The only part of teaching a head that needs PyTorch."""
+"""Fitting heads to cached views. The only part of teaching a head that needs PyTorch."""
 
 from collections.abc import Sequence
 
@@ -10,32 +10,36 @@ from torch.nn import functional
 from vidaudit.learn.head_views import ABSENT, BOXED, MAYBE, View
 from vidaudit.vision.heads import TOP_PATCHES, Head
 
-_UNITS = 64
-_POSITIVES, _NEGATIVES = 16, 32  # views in a step
-_RATE, _DECAY, _DROPOUT = 0.002, 0.05, 0.2
+_UNITS = 128
+_POSITIVES, _NEGATIVES, _HARD = 8, 12, 12  # views in a step; positives of each behaviour
+_RATE, _RATE_FROM_START, _DECAY, _DROPOUT = 0.005, 0.001, 0.05, 0.1
+_CONTEXT_SHIFT = 1.2
 
 
 class PatchNet(nn.Module):
-    """A `Head` that can learn."""
+    """Heads that can learn, on one shared hidden layer."""
 
-    def __init__(self, features: int, start: Head | None = None) -> None:
+    def __init__(self, features: int, behaviours: int) -> None:
         super().__init__()
         self.hidden = nn.Linear(features, _UNITS)
-        self.output = nn.Linear(_UNITS, 1)
-        nn.init.constant_(self.output.bias, -2)
-        if start:
-            arrays = (start.hidden.T, start.hidden_bias, start.output[None], start.output_bias)
-            for parameter, array in zip(self.parameters(), arrays, strict=True):
-                parameter.data = torch.tensor(array)
+        self.output = nn.Linear(_UNITS, behaviours)
+        nn.init.constant_(self.output.bias, -3)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.output(self.hidden(features).relu())[..., 0]
+        return self.output(self.hidden(features).relu())
 
-    def loss(self, logits: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
-        """For each view: the best patches must score high where the object may be, and low where it is not."""
-        missed = functional.softplus(-_best(logits, truth >= MAYBE)) * (truth >= MAYBE).any(dim=1)
-        invented = functional.softplus(_best(logits, truth == ABSENT))
-        return missed + invented + self.patch_loss(logits, truth), invented
+    def augmented(self, features: Tensor) -> Tensor:
+        """Views moved by the difference between two other views' mean tokens.
+
+        Every token carries some of its whole picture. Most photos of eating are in cars and most of smoking
+        are not, and without this a head learns the car.
+        """
+        means = features.mean(dim=1, keepdim=True)
+        shift = means[torch.randperm(len(means))] - means[torch.randperm(len(means))]
+        shift *= _CONTEXT_SHIFT * torch.rand(len(means), 1, 1)
+        kept = functional.dropout(torch.ones_like(means), _DROPOUT)
+        shift[..., -2:], kept[..., -2:] = 0, 1  # the patch's place
+        return features.add_(shift).mul_(kept)
 
     def patch_loss(self, logits: Tensor, truth: Tensor) -> Tensor:
         """Focal loss on each patch that is known to be on or off the object."""
@@ -44,36 +48,48 @@ class PatchNet(nn.Module):
         focal = wrong.sigmoid() ** 2 * functional.softplus(wrong)
         return (focal * boxed).sum(dim=1) / boxed.sum(dim=1).clamp(min=1) + (focal * absent).sum(dim=1) / 10
 
-    def head(self) -> Head:
+    def head(self, number: int) -> Head:
         hidden, hidden_bias, output, output_bias = (p.detach().numpy().copy() for p in self.parameters())
-        return Head(hidden.T, hidden_bias, output[0], output_bias)
+        return Head(hidden.T, hidden_bias, output[number], output_bias[number : number + 1])
 
 
-def fit_head(views: Sequence[View], name: str, steps: int, start: Head | None = None) -> Head:
+def fit_heads(views: Sequence[View], names: Sequence[str], steps: int) -> dict[str, Head]:
     torch.manual_seed(0)
-    net = PatchNet(views[0].patches.features.shape[1], start)
-    fit(net, views, name, steps)
-    return net.head()
+    net = PatchNet(views[0].patches.features.shape[1], len(names))
+    fit(net, views, names, steps)
+    return {name: net.head(number) for number, name in enumerate(names)}
 
 
-def fit(net: PatchNet, views: Sequence[View], name: str, steps: int) -> None:
-    truth = torch.from_numpy(np.stack([view.truth[name] for view in views]))
-    positive = (truth >= MAYBE).any(dim=1)
-    negative = ~positive & (truth == ABSENT).any(dim=1)
-    hardness = torch.ones(
-        len(views)
-    )  # negatives that were last mistaken for the object come round more often
-    optimiser = torch.optim.AdamW(net.parameters(), _RATE, weight_decay=_DECAY)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=steps, pct_start=0.1)
+def fit_head(views: Sequence[View], name: str, steps: int, start: Head | None) -> Head:
+    """One head, afresh or by small changes to `start`."""
+    if start is None:
+        return fit_heads(views, [name], steps)[name]
+    torch.manual_seed(0)
+    net = PatchNet(len(start.hidden), 1)
+    arrays = (start.hidden.T, start.hidden_bias, start.output[None], start.output_bias)
+    for parameter, array in zip(net.parameters(), arrays, strict=True):
+        parameter.data = torch.tensor(array).contiguous()
+    fit(net, views, [name], steps, _RATE_FROM_START)
+    return net.head(0)
+
+
+def fit(net: PatchNet, views: Sequence[View], names: Sequence[str], steps: int, rate: float = _RATE) -> None:
+    """A view's best patches must score high where the object may be, and low where it is not."""
+    truths = torch.from_numpy(np.stack([np.column_stack([view.truth[n] for n in names]) for view in views]))
+    shows = (truths >= MAYBE).any(dim=1)
+    hardness = torch.full([len(views)], 0.2)  # how far each view was last mistaken for an object
+    optimiser = torch.optim.AdamW(net.parameters(), rate, weight_decay=_DECAY)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
     for _ in range(steps):
-        draws = ((positive.float(), _POSITIVES), (negative * (hardness + 0.05), _NEGATIVES))
-        batch = torch.cat([torch.multinomial(odds, count, replacement=True) for odds, count in draws])
+        draws = [(~shows.any(dim=1), _NEGATIVES), (hardness + 0.01, _HARD), *((s, _POSITIVES) for s in shows.T)]
+        batch = torch.cat([torch.multinomial(odds + 1e-9, count, replacement=True) for odds, count in draws])
         features = torch.from_numpy(np.stack([views[i].patches.features for i in batch.tolist()])).float()
-        features *= functional.dropout(torch.ones_like(features[:, :1]), _DROPOUT)
-        loss, invented = net.loss(net(features), truth[batch])
-        hardness[batch] = invented.detach().clamp(max=1)
+        logits, truth = net(net.augmented(features)), truths[batch]
+        missed = functional.softplus(-_best(logits, truth >= MAYBE)) * shows[batch]
+        invented = functional.softplus(_best(logits, truth == ABSENT))
+        hardness[batch] = invented.detach().amax(dim=1).clamp(max=1)
         optimiser.zero_grad()
-        loss.mean().backward()
+        (missed + invented + net.patch_loss(logits, truth)).mean().backward()
         optimiser.step()
         schedule.step()
 

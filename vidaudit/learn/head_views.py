@@ -32,7 +32,7 @@ def close_view(networks: Networks, scene: Scene, wide: View, heads: Mapping[str,
     allowed = allowed or dict.fromkeys(heads, belongs(wide.patches.places, scene.face, scene.others))
     peaks = [heads[name].peak(wide.patches, mask) for name, mask in allowed.items()]
     _, place = max(peaks, key=lambda peak: peak[0])
-    return _labelled(close_look(networks, scene.picture, scene.face, place), scene, list(heads))
+    return _labelled(close_look(networks, scene.picture, scene.face, place, 1), scene, list(heads))
 
 
 def _labelled(patches: Patches, scene: Scene, names: Sequence[str]) -> View:
@@ -43,7 +43,7 @@ def _labelled(patches: Patches, scene: Scene, names: Sequence[str]) -> View:
 def _truth(places: np.ndarray, scene: Scene, name: str) -> np.ndarray:
     own = belongs(places, scene.face, scene.others)
     if name not in scene.shows:
-        return np.where(own & (name not in scene.unsure), ABSENT, UNKNOWN)
+        return np.where(own, ABSENT, UNKNOWN)
     boxes = scene.shows[name]
     if not len(boxes):
         return np.where(own, MAYBE, UNKNOWN)

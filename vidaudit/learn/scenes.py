@@ -22,7 +22,6 @@ class Scene:
     others: Sequence[Box]
     # For each behaviour, boxes round its objects as pairs of corners; none if the place is not known.
     shows: Mapping[str, np.ndarray]
-    unsure: frozenset[str] = frozenset()
 
 
 UNBOXED = np.empty((0, 2, 2))
@@ -51,6 +50,21 @@ def varied(scene: Scene, rng: np.random.Generator) -> Scene:
     face = moved.face
     dx, dy = rng.uniform(-0.15, 0.15, 2) * face.size
     return replace(moved, face=Box(face.x + dx, face.y + dy, face.size * np.exp(rng.uniform(-0.2, 0.25))))
+
+
+def printed(scene: Scene, rng: np.random.Generator) -> Scene:
+    """The scene with a bright print on the chest, which heads would otherwise take for a phone's screen."""
+    whole, face = scene.picture.whole, scene.face
+    rgb = _render(scene, whole, _MAX_FACE_PX)
+    scale = rgb.shape[1] / whole.width
+    width, height = np.maximum(rng.uniform(0.25, 0.8, 2) * face.size * scale, 4).astype(int)
+    centre = ((face.x, face.y) + rng.uniform((-1, 1), (1, 2)) * face.size) * scale
+    left, top = np.minimum(centre - (width / 2, height / 2), np.array(rgb.shape[1::-1]) - 8).clip(0).astype(int)
+    cloth = rgb[top : top + height, left : left + width]
+    cells = rng.integers(0, 256, (*rng.integers(2, 7, 2), 4), np.uint8)
+    pattern = cv2.resize(cells, cloth.shape[1::-1], interpolation=int(rng.choice([0, cv2.INTER_CUBIC])))
+    np.copyto(cloth, pattern[..., :3], where=pattern[..., 3:] > rng.uniform(0, 120))
+    return _moved(scene, whole, rgb)
 
 
 def _relit(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -99,4 +113,4 @@ def _moved(scene: Scene, region: Region, rgb: np.ndarray) -> Scene:
 
     shows = {name: boxes(corners) for name, corners in scene.shows.items()}
     others = [face(box) for box in scene.others]
-    return Scene(Picture.from_rgb(rgb), face(scene.face), others, shows, scene.unsure)
+    return Scene(Picture.from_rgb(rgb), face(scene.face), others, shows)

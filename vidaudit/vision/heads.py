@@ -18,8 +18,9 @@ from vidaudit.weights import load_weights, save_weights
 
 SHIPPED = ("phone_call", "phone_use", "eating_drinking", "smoking")
 TOP_PATCHES = 3
+ZOOMS = {"smoking": 1.7}  # of the close look, where it is not 1
 FEATURES = 384 * len(BACKBONE["depths"]) + 2
-_SUSPICIOUS = -2.5  # a glance's logit from which a close look is taken
+_SUSPICIOUS = -2.0  # a glance's logit from which a close look is taken
 _CLOSE_WEIGHT = 0.6
 _SAME_PLACE = 0.6  # in face sizes: one close look serves every suspicion this near its centre
 _ABSENT = -30.0
@@ -58,7 +59,8 @@ def check_name(name: str) -> str:
 
 
 def save_head(path: Path, head: Head, note: dict[str, Any]) -> None:
-    save_weights(path, asdict(head), {**note, "backbone": BACKBONE["revision"]})
+    halves = {name: array.astype(np.float16) for name, array in asdict(head).items()}
+    save_weights(path, halves, {**note, "backbone": BACKBONE["revision"]})
 
 
 def load_head(path: Path) -> Head:
@@ -67,7 +69,7 @@ def load_head(path: Path) -> Head:
     shapes = {"hidden": (FEATURES, units), "hidden_bias": (units,), "output": (units,), "output_bias": (1,)}
     if note.get("backbone") != BACKBONE["revision"] or {k: a.shape for k, a in arrays.items()} != shapes:
         raise UsageError(f"{path}: not a head for this version's backbone; run `vidaudit learn head` again")
-    return Head(**arrays)
+    return Head(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
 
 def run_heads(
@@ -77,13 +79,15 @@ def run_heads(
     wide = glance(networks, picture, face)
     own = belongs(wide.places, face, others)
     peaks = {name: head.peak(wide, own) for name, head in heads.items()}
-    looks: list[Patches] = []
+    looks: list[tuple[float, np.ndarray, Patches]] = []
     sightings = {}
     for name, (logit, place) in sorted(peaks.items(), key=lambda item: -item[1][0]):
         if logit >= _SUSPICIOUS:
-            near = (p for p in looks if np.hypot(*p.places.mean(axis=0) - place) < _SAME_PLACE * face.size)
+            zoom = ZOOMS.get(name, 1)
+            near = (p for z, at, p in looks if z == zoom and np.hypot(*at - place) < _SAME_PLACE * face.size)
             if (close := next(near, None)) is None:
-                looks.append(close := close_look(networks, picture, face, place))
+                close = close_look(networks, picture, face, place, zoom)
+                looks.append((zoom, place, close))
             second, place = heads[name].peak(close, belongs(close.places, face, others))
             logit += _CLOSE_WEIGHT * (second - logit)
         x, y = np.clip(place, 0, (picture.width, picture.height)).tolist()

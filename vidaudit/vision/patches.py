@@ -19,7 +19,7 @@ _PATCH_PX = 14
 _MOUTH = np.array([0, 0.3])  # from the face's centre
 _REACH = np.array([[-2.7, -1.1], [2.7, 2.8]])  # from the mouth: both arms, and down to the lap
 _SHARP_WITHIN = 1.3  # further from the mouth than this, the glance's patches grow with distance
-_FINEST_PATCH = 0.18  # every patch of a close look, and the least of a glance
+_FINEST_PATCH = 0.18  # the least of a glance, and every patch of a close look before its zoom
 _MAX_STRETCH = 1.25
 _BODY_LENGTH = 2.5
 
@@ -54,9 +54,9 @@ def glance(networks: Networks, picture: Picture, face: Box) -> Patches:
     return _patches(networks, rgb, to_picture(_centres()), face)
 
 
-def close_look(networks: Networks, picture: Picture, face: Box, place: np.ndarray) -> Patches:
+def close_look(networks: Networks, picture: Picture, face: Box, place: np.ndarray, zoom: float) -> Patches:
     """The surroundings of one place, finely enough to tell a cigarette from a finger."""
-    region = Region(*place, *GRID * _FINEST_PATCH * face.size)
+    region = Region(*place, *GRID * _FINEST_PATCH / zoom * face.size)
     return _patches(networks, picture.crop(region, *GRID * _PATCH_PX), region.to_picture(_centres()), face)
 
 
