@@ -13,7 +13,6 @@ from vidaudit.vision.heads import TOP_PATCHES, Head
 _UNITS = 128
 _POSITIVES, _NEGATIVES, _HARD = 8, 12, 12  # views in a step; positives of each behaviour
 _RATE, _RATE_FROM_START, _DECAY, _DROPOUT = 0.005, 0.001, 0.05, 0.1
-_CONTEXT_SHIFT = 1.2
 
 
 class PatchNet(nn.Module):
@@ -28,7 +27,7 @@ class PatchNet(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         return self.output(self.hidden(features).relu())
 
-    def augmented(self, features: Tensor) -> Tensor:
+    def augmented(self, features: Tensor, context_shift: float = 1.2) -> Tensor:
         """Views moved by the difference between two other views' mean tokens.
 
         Every token carries some of its whole picture. Most photos of eating are in cars and most of smoking
@@ -36,16 +35,16 @@ class PatchNet(nn.Module):
         """
         means = features.mean(dim=1, keepdim=True)
         shift = means[torch.randperm(len(means))] - means[torch.randperm(len(means))]
-        shift *= _CONTEXT_SHIFT * torch.rand(len(means), 1, 1)
+        shift *= context_shift * torch.rand(len(means), 1, 1)
         kept = functional.dropout(torch.ones_like(means), _DROPOUT)
         shift[..., -2:], kept[..., -2:] = 0, 1  # the patch's place
         return features.add_(shift).mul_(kept)
 
-    def patch_loss(self, logits: Tensor, truth: Tensor) -> Tensor:
+    def patch_loss(self, logits: Tensor, truth: Tensor, gamma: int = 2) -> Tensor:
         """Focal loss on each patch that is known to be on or off the object."""
         boxed, absent = truth == BOXED, truth == ABSENT
         wrong = torch.where(boxed, -logits, logits)
-        focal = wrong.sigmoid() ** 2 * functional.softplus(wrong)
+        focal = wrong.sigmoid() ** gamma * functional.softplus(wrong)
         return (focal * boxed).sum(dim=1) / boxed.sum(dim=1).clamp(min=1) + (focal * absent).sum(dim=1) / 10
 
     def head(self, number: int) -> Head:
@@ -81,7 +80,11 @@ def fit(net: PatchNet, views: Sequence[View], names: Sequence[str], steps: int, 
     optimiser = torch.optim.AdamW(net.parameters(), rate, weight_decay=_DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
     for _ in range(steps):
-        draws = [(~shows.any(dim=1), _NEGATIVES), (hardness + 0.01, _HARD), *((s, _POSITIVES) for s in shows.T)]
+        draws = [
+            (~shows.any(dim=1), _NEGATIVES),
+            (hardness + 0.01, _HARD),
+            *((s, _POSITIVES) for s in shows.T),
+        ]
         batch = torch.cat([torch.multinomial(odds + 1e-9, count, replacement=True) for odds, count in draws])
         features = torch.from_numpy(np.stack([views[i].patches.features for i in batch.tolist()])).float()
         logits, truth = net(net.augmented(features)), truths[batch]

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidaudit.learn.scenes import Scene
-from vidaudit.vision.heads import Head
+from vidaudit.vision.heads import SUSPICIOUS, Head, look_closely
 from vidaudit.vision.networks import Networks
-from vidaudit.vision.patches import Patches, belongs, close_look, glance
+from vidaudit.vision.patches import Patches, belongs, glance
 
 # What is known of a patch, for one behaviour.
 ABSENT, UNKNOWN, MAYBE, BOXED = range(4)
-# In face sizes from a box's edge. A patch is about 0.2 to 0.6 wide, and the hand round an object is no fault.
-_BOXED_WITHIN, _MAYBE_WITHIN, _ABSENT_BEYOND = 0.05, 0.22, 0.7
+# In face sizes from a box's edge. The fingers and face just past the margin are what teach a head that only
+# the object counts; but a phone in use is often told by the hand round it.
+_BOXED_WITHIN, _MARGIN, _MARGINS = 0.05, 0.22, {"phone_use": 0.7}
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,19 @@ def wide_view(networks: Networks, scene: Scene, names: Sequence[str]) -> View:
     return _labelled(glance(networks, scene.picture, scene.face), scene, names)
 
 
-def close_view(networks: Networks, scene: Scene, wide: View, heads: Mapping[str, Head]) -> View:
-    """The close look that a scan would take: at the object if there is one, else at what most resembles one."""
-    allowed = {name: truth >= MAYBE for name, truth in wide.truth.items() if truth.max() >= MAYBE}
-    allowed = allowed or dict.fromkeys(heads, belongs(wide.patches.places, scene.face, scene.others))
-    peaks = [heads[name].peak(wide.patches, mask) for name, mask in allowed.items()]
-    _, place = max(peaks, key=lambda peak: peak[0])
-    return _labelled(close_look(networks, scene.picture, scene.face, place, 1), scene, list(heads))
+def close_views(networks: Networks, scene: Scene, wide: View, heads: Mapping[str, Head]) -> list[View]:
+    """The close looks that a scan would take: at each object, and at what resembles one."""
+    peaks = {}
+    for name, head in heads.items():
+        there = wide.truth[name] >= MAYBE
+        logit, place = head.peak(wide.patches, there if there.any() else wide.truth[name] == ABSENT)
+        peaks[name] = (np.inf if there.any() else logit), place
+    if max(logit for logit, _ in peaks.values()) < SUSPICIOUS:
+        # Even so, or a close look would itself come to mean that the object is there.
+        name = max(peaks, key=lambda name: peaks[name][0])
+        peaks[name] = SUSPICIOUS, peaks[name][1]
+    looks = {id(look): look for look in look_closely(networks, scene.picture, scene.face, peaks).values()}
+    return [_labelled(look, scene, list(heads)) for look in looks.values()]
 
 
 def _labelled(patches: Patches, scene: Scene, names: Sequence[str]) -> View:
@@ -43,11 +50,19 @@ def _labelled(patches: Patches, scene: Scene, names: Sequence[str]) -> View:
 def _truth(places: np.ndarray, scene: Scene, name: str) -> np.ndarray:
     own = belongs(places, scene.face, scene.others)
     if name not in scene.shows:
-        return np.where(own, ABSENT, UNKNOWN)
+        # A phone at the ear is no counter-example of phone use, though not what is meant by it.
+        calling = name == "phone_use" and "phone_call" in scene.shows
+        return (
+            _truth(places, scene, "phone_call").clip(max=UNKNOWN)
+            if calling
+            else np.where(own, ABSENT, UNKNOWN)
+        )
     boxes = scene.shows[name]
     if not len(boxes):
         return np.where(own, MAYBE, UNKNOWN)
     beyond = np.maximum(boxes[:, :1] - places, places - boxes[:, 1:]).clip(0)
     distance = np.linalg.norm(beyond, axis=2).min(axis=0) / scene.face.size
-    cases = [distance <= _BOXED_WITHIN, distance <= _MAYBE_WITHIN, (distance > _ABSENT_BEYOND) & own]
-    return np.select(cases, [BOXED, MAYBE, ABSENT], UNKNOWN)
+    boxed = distance <= _BOXED_WITHIN
+    between_patches = (distance <= _MARGIN) & ~boxed.any()
+    clear = own & (distance > _MARGINS.get(name, _MARGIN))
+    return np.select([boxed, between_patches, clear], [BOXED, MAYBE, ABSENT], UNKNOWN)

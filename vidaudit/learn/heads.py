@@ -10,7 +10,7 @@ from tqdm import tqdm
 from vidaudit.errors import Problem, UsageError
 from vidaudit.learn.examples import example_files, held_out, read_examples
 from vidaudit.learn.head_fit import fit_head
-from vidaudit.learn.head_views import View, close_view, wide_view
+from vidaudit.learn.head_views import View, close_views, wide_view
 from vidaudit.learn.scenes import UNBOXED, Scene, trimmed, varied
 from vidaudit.vision.heads import Head, load_head, run_heads
 from vidaudit.vision.networks import Networks
@@ -18,7 +18,7 @@ from vidaudit.weights import weight_files
 
 MIN_EXAMPLES, MAX_EXAMPLES = 8, 2000  # of each kind
 _COPIES_IN_ALL, _MAX_COPIES = 360, 6
-_STEPS = 400
+_STEPS = 300
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def embed(
     starts: Mapping[str, Head | None],
     steps: int,
 ) -> list[list[View]]:
-    """For each scene, a glance and a close look at each of its varied copies.
+    """For each scene, a glance and close looks at each of its varied copies.
 
     The heads named in `starts` are first fitted to the glances, to say where a scan would look closely.
     """
@@ -66,10 +66,10 @@ def embed(
             yield number, varied(scenes[number], np.random.default_rng([number, copy]))
 
     glances = [wide_view(networks, scene, list(starts)) for _, scene in variations("Glancing")]
-    rough = {name: fit_head(glances, name, steps // 2, start) for name, start in starts.items()}
+    rough = {name: fit_head(glances, name, steps // 3, start) for name, start in starts.items()}
     views: list[list[View]] = [[] for _ in scenes]
     for (number, scene), wide in zip(variations("Looking closely"), glances, strict=True):
-        views[number] += [wide, close_view(networks, scene, wide, rough)]
+        views[number] += [wide, *close_views(networks, scene, wide, rough)]
     return views
 
 

@@ -53,16 +53,21 @@ def varied(scene: Scene, rng: np.random.Generator) -> Scene:
 
 
 def printed(scene: Scene, rng: np.random.Generator) -> Scene:
-    """The scene with a bright print on the chest, which heads would otherwise take for a phone's screen."""
+    """The scene with a print on the chest, in colours or dark ink, which heads would otherwise take for a phone."""
     whole, face = scene.picture.whole, scene.face
     rgb = _render(scene, whole, _MAX_FACE_PX)
     scale = rgb.shape[1] / whole.width
     width, height = np.maximum(rng.uniform(0.25, 0.8, 2) * face.size * scale, 4).astype(int)
     centre = ((face.x, face.y) + rng.uniform((-1, 1), (1, 2)) * face.size) * scale
-    left, top = np.minimum(centre - (width / 2, height / 2), np.array(rgb.shape[1::-1]) - 8).clip(0).astype(int)
+    left, top = (
+        np.minimum(centre - (width / 2, height / 2), np.array(rgb.shape[1::-1]) - 8).clip(0).astype(int)
+    )
     cloth = rgb[top : top + height, left : left + width]
     cells = rng.integers(0, 256, (*rng.integers(2, 7, 2), 4), np.uint8)
     pattern = cv2.resize(cells, cloth.shape[1::-1], interpolation=int(rng.choice([0, cv2.INTER_CUBIC])))
+    if rng.random() < 0.5:
+        grain = cv2.resize(rng.random((12, 12)), cloth.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+        pattern[..., :3] = np.where(grain[..., None] > 0.75, cloth, rng.integers(0, 50))
     np.copyto(cloth, pattern[..., :3], where=pattern[..., 3:] > rng.uniform(0, 120))
     return _moved(scene, whole, rgb)
 

@@ -18,9 +18,9 @@ from vidaudit.weights import load_weights, save_weights
 
 SHIPPED = ("phone_call", "phone_use", "eating_drinking", "smoking")
 TOP_PATCHES = 3
-ZOOMS = {"smoking": 1.7}  # of the close look, where it is not 1
+_ZOOMS = {"smoking": 1.7}  # of the close look, where it is not 1
 FEATURES = 384 * len(BACKBONE["depths"]) + 2
-_SUSPICIOUS = -2.0  # a glance's logit from which a close look is taken
+SUSPICIOUS = -2.0  # a glance's logit from which a close look is taken
 _CLOSE_WEIGHT = 0.6
 _SAME_PLACE = 0.6  # in face sizes: one close look serves every suspicion this near its centre
 _ABSENT = -30.0
@@ -79,17 +79,29 @@ def run_heads(
     wide = glance(networks, picture, face)
     own = belongs(wide.places, face, others)
     peaks = {name: head.peak(wide, own) for name, head in heads.items()}
-    looks: list[tuple[float, np.ndarray, Patches]] = []
-    sightings = {}
+    for name, close in look_closely(networks, picture, face, peaks).items():
+        logit, place = heads[name].peak(close, belongs(close.places, face, others))
+        peaks[name] = _CLOSE_WEIGHT * logit + (1 - _CLOSE_WEIGHT) * peaks[name][0], place
+    return {
+        name: Sighting(
+            float(sigmoid(np.array(logit))), *place.clip(0, (picture.width, picture.height)).tolist()
+        )
+        for name, (logit, place) in peaks.items()
+    }
+
+
+def look_closely(
+    networks: Networks, picture: Picture, face: Box, peaks: Mapping[str, tuple[float, np.ndarray]]
+) -> dict[str, Patches]:
+    """A close look for each suspicious peak. Peaks in one place share it."""
+    taken: list[tuple[float, np.ndarray, Patches]] = []
+    looks = {}
     for name, (logit, place) in sorted(peaks.items(), key=lambda item: -item[1][0]):
-        if logit >= _SUSPICIOUS:
-            zoom = ZOOMS.get(name, 1)
-            near = (p for z, at, p in looks if z == zoom and np.hypot(*at - place) < _SAME_PLACE * face.size)
+        if logit >= SUSPICIOUS:
+            zoom = _ZOOMS.get(name, 1)
+            near = (p for z, at, p in taken if z == zoom and np.hypot(*at - place) < _SAME_PLACE * face.size)
             if (close := next(near, None)) is None:
                 close = close_look(networks, picture, face, place, zoom)
-                looks.append((zoom, place, close))
-            second, place = heads[name].peak(close, belongs(close.places, face, others))
-            logit += _CLOSE_WEIGHT * (second - logit)
-        x, y = np.clip(place, 0, (picture.width, picture.height)).tolist()
-        sightings[name] = Sighting(float(sigmoid(np.array(logit))), x, y)
-    return {name: sightings[name] for name in heads}
+                taken.append((zoom, place, close))
+            looks[name] = close
+    return looks

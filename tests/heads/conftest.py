@@ -1,0 +1,25 @@
+import csv
+
+import pytest
+
+from vidaudit.errors import AuditError
+from vidaudit.vision.networks import open_networks
+from vidaudit.vision.store import ensure_networks
+
+
+@pytest.fixture(scope="session")
+def networks():
+    try:
+        ensure_networks()
+    except AuditError as error:
+        pytest.skip(str(error))
+    return open_networks()
+
+
+@pytest.fixture(scope="session")
+def statefarm(data):
+    """The paths of the photos with a label, by driver."""
+    folder = data / "images" / "eval_only" / "statefarm"
+    with (folder / "labels.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    return lambda label: {row["group"]: folder / row["file"] for row in rows if row["label"] == label}
