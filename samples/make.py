@@ -68,7 +68,7 @@ def make_fleet(folder: Path) -> None:
     for vehicle, start, files, closures, yawns, covered in TRIPS:
         for start_s in range(0, files * FILE_S, FILE_S):
             name = f"{vehicle}/DCIM/Movie/{start + timedelta(seconds=start_s):%Y_%m%d_%H%M%S}_I.MP4"
-            write_video(folder / name, drive(start_s, closures, yawns, covered), crf=31)
+            write_video(folder / name, drive(start_s, closures, yawns, covered), crf=30)
             own = [
                 (name, behaviour, from_s - start_s, to_s - start_s)
                 for behaviour, times in (("eyes_closed", closures), ("yawn", yawns))
@@ -94,14 +94,14 @@ def flight_deck(t_s: float) -> np.ndarray:
 
 def make_flight(folder: Path) -> None:
     """One short hop, with the track as any table of time, altitude and speed."""
-    write_video(folder / "deck.mp4", map(flight_deck, moments(0, 330)), crf=35)
-    t_s = np.arange(331)
+    write_video(folder / "deck.mp4", map(flight_deck, moments(0, 400)), crf=36)
+    t_s = np.arange(401)
     track = {
         "time (s)": t_s,
         "altitude (ft)": np.interp(
-            t_s, [0, 45, 115, 215, 290, 330], [600, 600, 5400, 5400, 600, 600]
+            t_s, [0, 40, 100, 290, 365, 400], [600, 600, 4400, 4400, 600, 600]
         ).round(),
-        "speed (kt)": np.interp(t_s, [0, 25, 45, 115, 215, 290, 312], [12, 12, 90, 160, 160, 85, 12]).round(),
+        "speed (kt)": np.interp(t_s, [0, 20, 40, 100, 290, 365, 387], [12, 12, 90, 160, 160, 85, 12]).round(),
     }
     pl.DataFrame(track).write_csv(folder / "track.csv")
     settings = 'flight = true\n\n[[rest]]\nseat = "right"\nstart = 145\nend = 200\n'

@@ -58,15 +58,15 @@ def portrait(shut: float = 0.0, yawn: float = 0.0) -> np.ndarray:
     # The smile is drawn in, the jaw is drawn down, and the gap between the lips is dark.
     (left, _), (right, level) = points[[78, 308]]
     offset = (x - (left + right) / 2) / ((right - left) / 2)
-    across = offset * (1 + 0.55 * yawn * np.exp(-((offset / 1.3) ** 2) - ((y - level - 20) / 45) ** 2))
+    across = offset * (1 + 0.5 * yawn * np.exp(-((offset / 1.3) ** 2) - ((y - level - 20) / 45) ** 2))
     source_x = (left + right) / 2 + across * (right - left) / 2
-    lips, mouth = _along(points[_LIP_LINE], source_x) - 4, yawn * 47 * np.sqrt(np.clip(1 - across**2, 0, 1))
-    jaw, below = yawn * 42 * np.exp(-((offset / 2.1) ** 4)), np.clip((y - lips - mouth) / 50, 0, 1)
+    lips, mouth = _along(points[_LIP_LINE], source_x) - 4, yawn * 46 * np.sqrt(np.clip(1 - across**2, 0, 1))
+    jaw, below = yawn * 32 * np.exp(-((offset / 2.1) ** 4)), np.clip((y - lips - mouth) / 50, 0, 1)
     drop = (mouth * (1 - below) + jaw * below) * np.clip(2.2 - (y - lips) / 120, 0, 1)
     source_y = np.where(y > lips, np.maximum(y - drop, lips), y)
     warped = cv2.remap(face.astype(np.uint8), *np.float32([source_x, source_y]), cv2.INTER_LINEAR)
     gap = cv2.GaussianBlur(((y > lips) & (y < lips + mouth)).astype(np.float32), (0, 0), 2)[..., None]
-    warped = (warped * (1 - gap) + gap * (45, 14, 18)).astype(np.uint8)
+    warped = (warped * (1 - gap) + gap * (24, 8, 10)).astype(np.uint8)
     return cv2.resize(warped, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
 
 

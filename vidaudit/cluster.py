@@ -3,6 +3,7 @@
 import faulthandler
 import logging
 import math
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -11,6 +12,7 @@ from typing import Any
 from vidaudit.errors import AuditError, UsageError
 from vidaudit.workers import WorkerLost, Workers
 
+os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")  # or a mistyped address takes ten minutes to fail
 try:
     import ray
 except ImportError as error:
@@ -23,7 +25,7 @@ class RayWorkers(Workers):
     def __init__(self, address: str) -> None:
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-        except (ConnectionError, ValueError) as error:
+        except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise AuditError(f"--cluster {address}: no Ray cluster answers there ({error})") from error
         resources = ray.cluster_resources()
         super().__init__(max(int(resources.get("CPU", 1)), 1))

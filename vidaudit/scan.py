@@ -18,6 +18,7 @@ from vidaudit.results.folder import Results
 from vidaudit.results.judging import judge_again
 from vidaudit.results.records import TripRecord
 from vidaudit.rules.policy import Policy, load_policy
+from vidaudit.scoring.labels import labels_in
 from vidaudit.trips.survey import survey
 from vidaudit.trips.trip import Trip
 from vidaudit.workers import Workers
@@ -62,7 +63,10 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         for trip in history.replaced_by(records):
             results.remove(trip)
         records = judge_again(results, records, options.policy, workers)
-        problems = sorted({*found.problems, *(problem for audit in audits for problem in audit.problems)})
+        labels, faults = (options.labels, []) if options.labels is not None else labels_in(paths, found.base)
+        problems = sorted(
+            {*found.problems, *faults, *(problem for audit in audits for problem in audit.problems)}
+        )
         results.write_summary(problems)
 
     reports = write_report(
@@ -72,7 +76,7 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         workers=workers,
         problems=problems,
         skipped=found.skipped | {source: why for audit in audits for source, why in audit.skipped.items()},
-        labels=options.labels,
+        labels=labels,
         identify=options.identify,
         models_dir=options.models_dir,
     )

@@ -69,16 +69,15 @@ def test_a_face_without_shoulders_tells_no_posture():
     assert told == {"hand_to_face": HAND_AWAY, "hand_to_mouth": HAND_AWAY}
 
 
-def test_a_turn_needs_the_face_to_leave_sideways_and_the_shoulders_to_follow():
-    assert signals(seated(shoulders_y=210), hidden_at_yaw_deg=-55)["turning_back"] > 0.9
-    assert signals(seated(), hidden_at_yaw_deg=-55)["turning_back"] < 0.4
-    assert signals(seated(shoulders_y=220), hidden_at_yaw_deg=5)["turning_back"] < 0.2
+def test_shoulders_that_come_up_to_the_chin_are_a_twist():
+    assert signals(seated(shoulders_y=210))["twisted"] > 0.9
+    assert signals(seated())["twisted"] < 0.4
 
 
-def test_a_slump_lowers_the_head_and_is_no_turn():
-    slumped = signals(seated(head_y=275), hidden_at_yaw_deg=50)
+def test_a_slump_lowers_the_head_and_is_no_twist():
+    slumped = signals(seated(head_y=275))
     assert slumped["head_height"] < 0.3 < 0.8 < signals(seated())["head_height"]
-    assert slumped["turning_back"] < 0.5
+    assert slumped["twisted"] < 0.5
 
 
 def test_posture_tips_a_doubtful_head_but_makes_no_finding_alone():

@@ -9,7 +9,14 @@ from vidaudit.signals import Signals
 
 ATTENTIVE = {
     **{"present": 1, "decoded": 1, "people": 1, "detail": 80, "aspect": 0.56},
-    **{"face_x": 0.7, "face_y": 0.4, "face_size": 0.12, "face_px": 150, "face_brightness": 110, "face_contrast": 35},
+    **{
+        "face_x": 0.7,
+        "face_y": 0.4,
+        "face_size": 0.12,
+        "face_px": 150,
+        "face_brightness": 110,
+        "face_contrast": 35,
+    },
     **{"yaw_deg": 12, "pitch_deg": 4, "roll_deg": 0, "gaze_x": 0, "mouth_ratio": 0.02, "torso_yaw_deg": 10},
     **{"eye_ratio": 0.28, "eyes_shut": -25, "eyes_hidden": 0, "hand_to_mouth": 5},
     **dict.fromkeys(("phone_call", "phone_use", "eating_drinking", "smoking", "turning_back"), 0.02),

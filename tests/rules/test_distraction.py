@@ -28,6 +28,12 @@ def test_a_face_that_turns_out_of_sight_is_away_but_one_merely_lost_is_not():
     assert told(10, (4, HIDDEN), 10) == []
 
 
+def test_a_turn_back_needs_the_face_to_leave_sideways_and_the_shoulders_to_follow():
+    twisted = HIDDEN | {"twisted": 0.9}
+    assert told(10, (0.1, ASIDE), (2.5, twisted), 10) == [("turning_back", 10, 12.5)]
+    assert told(10, (2.5, twisted), 10) == []
+
+
 def test_short_looks_add_up_within_half_a_minute():
     assert [name for name, *_ in told(10, *[(2, ASIDE), 2.5] * 6, 20)] == ["looking_away"]
     assert told(10, *[(2, ASIDE), 9] * 6) == []
@@ -54,7 +60,9 @@ def test_a_straw_is_a_drink_and_not_also_a_cigarette():
 def test_a_passenger_disturbs_only_when_right_at_the_driver():
     assert told((20, {"other_face_distance": 4.5})) == []
     assert told(5, (3, {"other_face_distance": 1.5}), 5) == [("disturbance", 5, 8)]
-    assert told(5, (3, {"other_face_distance": 4.5, "other_hand_distance": 0.6}), 5) == [("disturbance", 5, 8)]
+    assert told(5, (3, {"other_face_distance": 4.5, "other_hand_distance": 0.6}), 5) == [
+        ("disturbance", 5, 8)
+    ]
 
 
 def test_a_covered_lens_is_reported_and_an_empty_seat_is_only_unobserved():

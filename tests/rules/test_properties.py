@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.rules.stories import ASIDE, EMPTY, FLEET, SHUT, YAWNING, judged, video
 from vidaudit import spans
-from vidaudit.rules.judge import unseen_close_looks
+from vidaudit.rules.judge import subjects_of, unseen_close_looks
 from vidaudit.signals import Signals
 
 STATES = [SHUT, YAWNING, ASIDE, EMPTY, {"phone_call": 0.9}, {"turning_back": 0.9}]
@@ -19,7 +19,9 @@ stories = st.lists(happenings, min_size=1, max_size=3).map(
 
 def timeline(rows, within_s=0.0):
     events = [event for event in judged(rows).events if event.behaviour != "drowsiness"]
-    return [(e.behaviour, *(pytest.approx(t_s, abs=within_s) for t_s in (e.start_s, e.end_s))) for e in events]
+    return [
+        (e.behaviour, *(pytest.approx(t_s, abs=within_s) for t_s in (e.start_s, e.end_s))) for e in events
+    ]
 
 
 def plain(rows):
@@ -34,7 +36,9 @@ def test_events_do_not_depend_on_the_frame_rate(story, rate):
 @given(stories, st.floats(1, 40), st.floats(0, 0.2))
 def test_events_do_not_depend_on_where_files_are_cut(story, cut_s, lost_s):
     rows = video(*story)
-    assert plain(rows.filter(~pl.col("t_s").is_between(cut_s, cut_s + lost_s))) == timeline(rows, within_s=0.3)
+    assert plain(rows.filter(~pl.col("t_s").is_between(cut_s, cut_s + lost_s))) == timeline(
+        rows, within_s=0.3
+    )
 
 
 @given(stories)
@@ -51,7 +55,7 @@ def sampled(rows):
         kept = rows.with_columns(closely=spans.covered(looked, cells, cells + 1) > 1e-3)
         kept = kept.filter(pl.col("glance") | pl.col("closely"))
         kept = kept.with_columns(until_s=pl.col("t_s").shift(-1, fill_value=rows["until_s"].max()))
-        if not len(wanted := unseen_close_looks(Signals(kept), FLEET)["driver"]):
+        if not len(wanted := unseen_close_looks(subjects_of(Signals(kept), FLEET), FLEET)):
             return kept
         looked = spans.union(looked, wanted)
 
@@ -68,6 +72,8 @@ def test_drowsiness_and_restless_looks_survive_sampling():
         assert judged(sampled(rows)).events[0].behaviour == judged(rows).events[0].behaviour
 
 
-@pytest.mark.parametrize("story", [[*[4.9, (0.2, SHUT)] * 40], [(200, EMPTY)], [(200, SHUT | {"eyes_hidden": 1})]])
+@pytest.mark.parametrize(
+    "story", [[*[4.9, (0.2, SHUT)] * 40], [(200, EMPTY)], [(200, SHUT | {"eyes_hidden": 1})]]
+)
 def test_blinks_an_empty_seat_and_dark_glasses_need_no_close_look(story):
     assert not sampled(video(*story))["closely"].any()

@@ -23,7 +23,9 @@ def command(*arguments):
 
 
 def run(*arguments, **environment):
-    return subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", env=os.environ | environment)
+    return subprocess.run(
+        command(*arguments), capture_output=True, encoding="utf-8", env=os.environ | environment
+    )
 
 
 def events(results):
@@ -76,7 +78,9 @@ def test_offline_with_an_empty_cache_the_error_says_what_to_run(tmp_path):
     assert "vidaudit models" in done.stderr
 
     assert run("models", "--models", tmp_path / "models").returncode == 0
-    done = run("scan", tmp_path / "cab.mp4", "--out", tmp_path / "r.csv", "--models", tmp_path / "models", **offline)
+    done = run(
+        "scan", tmp_path / "cab.mp4", "--out", tmp_path / "r.csv", "--models", tmp_path / "models", **offline
+    )
     assert done.returncode == 0, done.stderr
 
 
@@ -95,7 +99,10 @@ def test_cuda_without_a_gpu_is_an_error_and_auto_is_not(tmp_path):
 def test_a_scan_that_is_killed_leaves_no_worker_and_resumes(tmp_path, name):
     for number in range(8):
         film(tmp_path / "trips" / f"cab-{number}" / "cab.mp4", start_s=number / 10)
-    arguments, results = ("scan", tmp_path / "trips", "--out", tmp_path / "r.csv", "--jobs", 1), tmp_path / "r.audit"
+    arguments, results = (
+        ("scan", tmp_path / "trips", "--out", tmp_path / "r.csv", "--jobs", 1),
+        tmp_path / "r.audit",
+    )
     scanning = psutil.Popen(command(*arguments), stderr=subprocess.DEVNULL)
     while not list(results.glob("trips/*/trip.json")) and scanning.poll() is None:
         time.sleep(0.02)

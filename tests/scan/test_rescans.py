@@ -62,7 +62,13 @@ def test_a_verdict_outlives_a_move_a_longer_trip_and_the_footage_itself(scan, tm
     (record,), results = scan(tmp_path / "card").records, Results(tmp_path / "out.audit")
     anchors = anchors_of(record, "video", "driver", 2, 5)
     Verdicts(results).add(
-        Verdict(reviewer="Auditor 1", decision="dismissed", anchors=anchors, seat="driver", behaviour="eyes_closed")
+        Verdict(
+            reviewer="Auditor 1",
+            decision="dismissed",
+            anchors=anchors,
+            seat="driver",
+            behaviour="eyes_closed",
+        )
     )
     (tmp_path / "card").rename(tmp_path / "archive")
     segment(tmp_path / "archive", 0, [])
@@ -78,7 +84,7 @@ def test_the_default_looks_closely_at_little_and_finds_what_exhaustive_does(scan
     signals = Results(tmp_path / "out.audit").signals(adaptive.records[0].trip).video
     exhaustive = scan(tmp_path / "cab.mp4", exhaustive=True)
     assert signals.height < 150
-    assert adaptive.found() == exhaustive.found() == about(("yawn", 9.3, 12), ("eyes_closed", 28.4, 31.7))
+    assert adaptive.found() == exhaustive.found() == about(("yawn", 9.3, 11.9), ("eyes_closed", 28.4, 31.7))
 
     scan(tmp_path / "cab.mp4")  # with every close look now cached
     assert Results(tmp_path / "out.audit").signals(adaptive.records[0].trip).video.equals(signals)

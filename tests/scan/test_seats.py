@@ -82,7 +82,7 @@ def crew(data):
 
 # The real track reaches 3,000 ft about 350 s after its first fix, and cruises at 40,000 ft.
 CLIMB_S, CRUISE_S = 345, 2400
-REST = '[[rest]]\nseat = "right"\nstart = 2400\nend = 2412\n'
+REST = '[[rest]]\nseat = "right"\nstart = 0\nend = 12\n'
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import os
+import secrets
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -71,7 +72,12 @@ def test_batches_across_files_measure_what_single_pictures_do(networks, tmp_path
         assert rows == [pytest.approx(row, abs=0.1) for row in look(task, networks)]
 
 
-def test_a_cluster_of_two_nodes_gives_the_local_results_though_a_worker_is_killed(scan, tmp_path):
+def test_a_cluster_of_two_nodes_gives_the_local_results_though_a_worker_is_killed(
+    scan, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on loopback, on Linux too
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray writes one into the home folder
     cluster_utils = pytest.importorskip("ray.cluster_utils", reason="Ray is in the cluster extra")
     from vidaudit.cluster import RayWorkers
 
@@ -94,7 +100,10 @@ def test_a_cluster_of_two_nodes_gives_the_local_results_though_a_worker_is_kille
             return []
 
     node = {"num_cpus": 1, "object_store_memory": 100_000_000, "node_ip_address": "127.0.0.1"}
-    cluster, done = cluster_utils.Cluster(True, head_node_args=node | {"include_dashboard": False}), threading.Event()
+    cluster, done = (
+        cluster_utils.Cluster(True, head_node_args=node | {"include_dashboard": False}),
+        threading.Event(),
+    )
     try:
         cluster.add_node(**node)
         with RayWorkers(cluster.address) as workers:

@@ -25,7 +25,7 @@ from vidaudit.vision.tracking import Person, Tracker
 Row = dict[str, float]  # one person in one frame, or a frame with nobody; what is unknown is left out
 SLOW = "slow_"  # the prefix of a row's pose and object signals
 _MISSED_S = 1.5  # pose loses a turning body for a moment, so a close look still tries for this long
-_POSTURES = ("turning_back", "infotainment")
+_POSTURES = ("turning_back", "twisted", "infotainment")
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,6 @@ class _Watcher:
         for row in (row for row in rows if "person" in row):
             x, y = row["box_x"] * picture.width, row["box_y"] * picture.height
             person = Person(int(row["person"]), Box(x, y, row["face_size"] * picture.width))
-            person.last_yaw_deg = row.get("last_yaw_deg", math.nan)
             self.tracker.people.append(person)
             if carry_on:
                 person.face_found = bool(row["face_found"])
@@ -105,7 +104,6 @@ class _Watcher:
                 "box_x": person.box.x / picture.width,
                 "box_y": person.box.y / picture.height,
                 "face_size": person.box.size / picture.width,
-                "last_yaw_deg": person.last_yaw_deg,
             }
             if person.mesh:
                 row |= face_signals(self.networks, picture, person.mesh)

@@ -108,7 +108,7 @@ def _places(rows: pl.DataFrame) -> list[_Place]:
             y=(pl.col("box_y") * pl.col("aspect")).median(),
             size=pl.col("face_size").median(),
             times=pl.col("t_s"),
-            real=meshed.any() | ((bodied & (pl.col("face_found") == 1)).sum() >= 2),
+            real=meshed.any() | ((bodied.sum() >= 2) & (bodied.mean() >= 0.5)),
         )
         .sort(-pl.col("times").list.len().cast(pl.Int64), "track")
     )

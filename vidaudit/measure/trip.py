@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from vidaudit import spans
 from vidaudit.errors import InputError, Problem
 from vidaudit.measure.bench import Bench
 from vidaudit.measure.footage import Footage
@@ -12,7 +11,7 @@ from vidaudit.measure.logs import joined, measure_log
 from vidaudit.measure.seats import assign_seats
 from vidaudit.measure.video_signals import video_signals
 from vidaudit.results.records import StoredFile
-from vidaudit.rules.judge import unseen_close_looks
+from vidaudit.rules.judge import subjects_of, unseen_close_looks
 from vidaudit.rules.policy import Policy
 from vidaudit.signals import Signals
 from vidaudit.trips.trip import Camera, Trip
@@ -99,7 +98,7 @@ def _measure_camera(
     seating = assign_seats(glances, trip, camera.seat if policy.cockpit else None, policy.cockpit)
     signals = video_signals(rows, seating)
     # A close look can raise new doubts at its edges, so ask again until there are none.
-    while footage.look_closely(spans.union(*unseen_close_looks(Signals(signals), policy).values())):
+    while footage.look_closely(unseen_close_looks(subjects_of(Signals(signals), policy), policy)):
         signals = video_signals(footage.rows(), seating)
 
     measured.notes += seating.notes

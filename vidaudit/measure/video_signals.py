@@ -53,7 +53,7 @@ def video_signals(rows: pl.DataFrame, seating: Seating) -> pl.DataFrame:
         if {name, f"posture_{name}"} <= set(seated.columns):
             score = supported(seated[name].to_numpy(), seated[f"posture_{name}"].to_numpy())
             seated = seated.with_columns(pl.Series(name, score, pl.Float32, nan_to_null=True))
-    seated = seated.drop(*_FRAME, *_BODY, "track", "person", "box_x", "box_y", "last_yaw_deg", strict=False)
+    seated = seated.drop(*_FRAME, *_BODY, "track", "person", "box_x", "box_y", strict=False)
     return (
         frames.join(pl.DataFrame({"seat": seating.seats}), how="cross")
         .join(seated, on=["t_s", "seat"], how="left")

@@ -41,8 +41,12 @@ class Cache:
         self._run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", owner, key, value)
 
     def forget(self, owners: Iterable[str]) -> None:
-        for owner in owners:
+        gone = set(owners)
+        for owner in gone:
             self._run("DELETE FROM entries WHERE owner = ?", owner)
+        names = self._run("SELECT owner, value FROM entries WHERE key = 'sha256'")
+        for name in [name for name, sha256 in names if sha256.decode() in gone]:
+            self._run("DELETE FROM entries WHERE owner = ?", name)
         self._run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _run(self, statement: str, *values: object) -> list[tuple]:

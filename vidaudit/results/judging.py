@@ -24,7 +24,7 @@ SAMPLING_NOTE = "This policy is stricter than the stored sampling supports"
 
 def store_judged(results: Results, record: TripRecord, signals: Signals, policy: Policy) -> TripRecord:
     """Judge freshly measured signals, and store them with their events."""
-    record, events = _judged(record, signals, policy)
+    record, events = _judged(record, _judgement(record, signals, policy), policy)
     return settle(results, record, events, Verdicts(results), signals)
 
 
@@ -96,10 +96,11 @@ def _judge_stored(path: Path, trips: Sequence[str], policy: Policy) -> list[Trip
     results, judged = Results(path), []
     verdicts = Verdicts(results)
     for trip in trips:
-        signals = results.signals(trip)
-        record, events = _judged(results.record(trip), signals, policy)
+        record = results.record(trip)
+        judgement = _judgement(record, results.signals(trip), policy)
+        record, events = _judged(record, judgement, policy)
         notes = [note for note in record.notes if not note.startswith(SAMPLING_NOTE)]
-        if unseen_s := sum(map(spans.total, unseen_close_looks(signals, policy).values())):
+        if (unseen_s := spans.total(unseen_close_looks(judgement.subjects, policy))) >= 0.5:
             notes.append(
                 f"{SAMPLING_NOTE}: {unseen_s:.0f} s need a closer look, and events there may be missing. "
                 "Scan again with this policy to fill them in."
@@ -113,8 +114,7 @@ def _judgement(record: TripRecord, signals: Signals, policy: Policy) -> Judgemen
     return judge(signals, policy, record.duration_s, record.seats, rests)
 
 
-def _judged(record: TripRecord, signals: Signals, policy: Policy) -> tuple[TripRecord, pl.DataFrame]:
-    judgement = _judgement(record, signals, policy)
+def _judged(record: TripRecord, judgement: Judgement, policy: Policy) -> tuple[TripRecord, pl.DataFrame]:
     record = record.model_copy(
         update={
             "policy": policy.name,

@@ -4,10 +4,10 @@ import numpy as np
 
 from vidaudit import spans
 from vidaudit.behaviours import describe
-from vidaudit.rules.cues import Cue, episodes, outcome
+from vidaudit.rules.cues import Cue, episodes, outcome, runs
 from vidaudit.rules.outcome import Outcome
 from vidaudit.rules.policy import Policy, Scored
-from vidaudit.rules.subject import MAX_GAP_S, Subject
+from vidaudit.rules.subject import MAX_GAP_S, Subject, once
 
 OBJECTS = ("phone_call", "phone_use", "eating_drinking", "smoking")
 POSTURES = ("turning_back", "infotainment")
@@ -15,20 +15,35 @@ POSTURES = ("turning_back", "infotainment")
 _HOLDS = 0.6  # of the threshold: an object that has been seen is still there down to this score
 # One object can raise two scores. Where the second of a pair is the higher, the first is not counted.
 _RIVALS = {"phone_use": "phone_call", "smoking": "eating_drinking", "eating_drinking": "smoking"}
+_HELD_S = 1.8
+_FROM_BEHIND_DEG = 100.0
+_LEFT_SIDEWAYS_DEG, _LEFT_DOWNWARDS_DEG = 14.0, 20.0
 _MIN_BRIGHTNESS = 20.0
 
 
-def busy(subject: Subject, but: str = "") -> np.ndarray:
-    """Something is in the hand."""
-    return np.any([subject[name] >= 0.5 for name in OBJECTS if name != but], axis=0)
+@once
+def busy(subject: Subject, policy: Policy, but: str = "") -> np.ndarray:
+    """Something is in the hand, whether or not the policy minds. A passing high score is not enough."""
+    score = np.fmax.reduce([subject[name] for name in OBJECTS if name != but])
+    held = spans.lasting(runs(subject, score >= 0.5 * _HOLDS, 0.6), _HELD_S)
+    return subject.within(held[spans.covered(subject.when(score >= 0.5), *held.T) >= _HELD_S / 2])
 
 
+@once
 def score_cue(subject: Subject, policy: Policy, behaviour: str) -> Cue:
     rule: Scored = policy.rule(behaviour)
     score = subject[behaviour]
     if rival := _RIVALS.get(behaviour):
         score = np.where(subject[rival] > np.minimum(score, 0.5 if rival == "phone_call" else 1), 0, score)
+    if behaviour == "turning_back":
+        # Pose invents a face on the back of a head. What shows such a turn is a face that left sideways, and a
+        # shoulder that came round.
+        sideways = np.fmax(*subject.across_hidden(np.abs(subject.turn_deg))) >= _LEFT_SIDEWAYS_DEG
+        sideways &= ~(np.fmax(*subject.across_hidden(subject.down_deg)) >= _LEFT_DOWNWARDS_DEG)
+        score = np.where(subject.face_hidden & sideways, np.fmax(score, subject["twisted"]), score)
     seen = np.isfinite(score) & ~(subject["face_brightness"] < _MIN_BRIGHTNESS)
+    if behaviour not in POSTURES:  # from behind, a headset and a phone look alike
+        seen &= ~(subject.face_hidden & (subject["torso_yaw_deg"] > _FROM_BEHIND_DEG))
     active = seen & (score >= rule.min_score)
     doubtful = seen & ~active & (score >= _HOLDS * rule.min_score)
     label = f"{describe(behaviour).title} score"

@@ -10,7 +10,7 @@ from vidaudit.rules.cues import Cue, episodes, event, in_windows, outcome, runs,
 from vidaudit.rules.mouth import yawning
 from vidaudit.rules.outcome import Curve, Outcome
 from vidaudit.rules.policy import Policy
-from vidaudit.rules.subject import Subject
+from vidaudit.rules.subject import Subject, once
 from vidaudit.spans import Spans
 
 _MIN_FACE_PX = 36  # an eye is then about 8 pixels wide
@@ -28,6 +28,7 @@ def eyes_legible(subject: Subject) -> np.ndarray:
     return clear & (subject["eyes_hidden"] < 0.5) & (np.abs(subject["yaw_deg"]) < _MAX_YAW_DEG)
 
 
+@once
 def closure_cue(subject: Subject, policy: Policy) -> Cue:
     rule, looks = policy.eyes_closed, subject["eyes_shut"]
     calibrated = policy.calibration.enabled
@@ -38,7 +39,11 @@ def closure_cue(subject: Subject, policy: Policy) -> Cue:
         active &= (looks > _LOOKS_SHUT) | ((ratio < _PLAINLY_SHUT_RATIO) & (looks > 0))
         doubtful &= looks > -1
         # Some eyes, behind glasses in infrared, never look plainly open. Unless plainly shut they are unknown.
-        murky = (subject.normal.eyes_shut > _MURKY) & (looks > _MURKY) & (ratio > 0.85 * rule.max_ratio)
+        murky = (
+            (subject.normal.eyes_shut > _MURKY)
+            & (looks > _MURKY)
+            & ~(active & (ratio < 0.85 * rule.max_ratio))
+        )
         seen &= ~murky
     label = "Eye opening, of this person's usual" if calibrated else "Eye aspect ratio"
     values = np.where(seen, ratio, np.nan)
@@ -52,7 +57,7 @@ def closures(subject: Subject, policy: Policy, cue: Cue) -> Spans:
     rule = policy.eyes_closed
     mask = cue.active
     if rule.by_appearance:  # lids also drop in a yawn, and for what is in the hand
-        mask = mask & ~subject.within(yawning(subject, policy)) & ~busy(subject, but="phone_call")
+        mask = mask & ~subject.within(yawning(subject, policy)) & ~busy(subject, policy, but="phone_call")
     found = episodes(subject, cue, mask)
     # A lowered gaze seldom shuts the lids fully, so lids that are fully shut allow a lower head.
     fully = (cue.values < 0.25) & (subject["eyes_shut"] > 5 * _LOOKS_SHUT)

@@ -10,7 +10,7 @@ from vidaudit.rules.mouth import yawning
 from vidaudit.rules.outcome import Outcome
 from vidaudit.rules.policy import Policy
 from vidaudit.rules.sampled import during
-from vidaudit.rules.subject import Subject
+from vidaudit.rules.subject import Subject, once
 from vidaudit.spans import Spans
 
 _GAZE_DEG = 100.0  # for an iris one eye width off centre
@@ -21,6 +21,7 @@ _MAX_NOD_TURN_DEG = 20.0
 _MAX_NOD_S = 8.0
 
 
+@once
 def away_cue(subject: Subject, policy: Policy) -> Cue:
     rule = policy.looking_away
     # The eyes can only take back some of the head's turn: on a small face they are too noisy to accuse.
@@ -82,6 +83,7 @@ def restless_windows(subject: Subject, policy: Policy) -> Spans:
     return windows_ending(at_s[count >= 0.6 * rule.total_s], rule.window_s, 3.0)
 
 
+@once
 def nod_cue(subject: Subject, policy: Policy) -> Cue:
     rule = policy.nod
     before, after = subject.across_hidden(subject.down_deg)
@@ -98,6 +100,7 @@ def nod(subject: Subject, policy: Policy) -> Outcome:
     return outcome(subject, nod_cue(subject, policy), _nods(subject, policy), sentence)
 
 
+@once
 def _nods(subject: Subject, policy: Policy) -> Spans:
     cue = nod_cue(subject, policy)
     drops = episodes(subject, cue)
@@ -108,7 +111,7 @@ def _nods(subject: Subject, policy: Policy) -> Spans:
         spans.covered(head_up, drops[:, 1], drops[:, 1] + 2) > 0
     )
     aside = np.abs(subject.turn_deg) > _MAX_NOD_TURN_DEG
-    at_something = spans.merge(subject.when(busy(subject)) + np.array([-2, 2]))
+    at_something = spans.merge(subject.when(busy(subject, policy)) + np.array([-2, 2]))
     duration_s = drops[:, 1] - drops[:, 0]
     alert = spans.covered(subject.when(_looking(subject) | aside), *drops.T) > 0.4 * duration_s
     return drops[
@@ -116,12 +119,13 @@ def _nods(subject: Subject, policy: Policy) -> Spans:
     ]
 
 
+@once
 def slump_cue(subject: Subject, policy: Policy) -> Cue:
     rule = policy.unresponsive
     tilt_deg = np.hypot(subject.down_deg, subject["roll_deg"] - subject.normal.roll_deg)
     # With the face hidden, a head half a face lower than usual stands for the slump's angle.
     tilt_deg = np.where(subject.face_hidden, np.maximum(subject.sunk, 0) * 2 * rule.slump_deg, tilt_deg)
-    active = (tilt_deg >= rule.slump_deg) & ~_looking(subject) & ~busy(subject)
+    active = (tilt_deg >= rule.slump_deg) & ~_looking(subject) & ~busy(subject, policy)
     label = "Head off upright, degrees"
     never = np.zeros_like(active)
     return Cue(
@@ -134,6 +138,7 @@ def unresponsive(subject: Subject, policy: Policy) -> Outcome:
     return outcome(subject, slump_cue(subject, policy), _slumps(subject, policy), sentence)
 
 
+@once
 def _slumps(subject: Subject, policy: Policy) -> Spans:
     cue = slump_cue(subject, policy)
     place = np.column_stack([subject["face_x"], subject["face_y"] * subject["aspect"]])

@@ -28,6 +28,7 @@ class Judgement:
     not_assessed: dict[str, str]
     phases: Phases
     curves: dict[tuple[str, str, str], Curve]  # by seat, behaviour and origin
+    subjects: dict[str, Subject]
 
 
 def judge(
@@ -48,7 +49,9 @@ def judge(
             own_rests = spans.merge([(start_s, end_s) for whose, start_s, end_s in rests if whose == seat])
             video[seat] = cockpit.by_phase(video[seat], policy, phases, quiet, own_rests)
             if seat != seats[0] and _one_lens(subjects):
-                video[seat] = [replace(o, events=[]) if o.behaviour == "camera_blocked" else o for o in video[seat]]
+                video[seat] = [
+                    replace(o, events=[]) if o.behaviour == "camera_blocked" else o for o in video[seat]
+                ]
             video[seat] += [outcome for whose, outcome in crew if whose == seat]
     # In a cockpit nothing says whose wrist it is.
     wrist = [] if policy.cockpit else judge_wrist(signals.wrist, policy.wrist)
@@ -66,7 +69,7 @@ def judge(
         standing = parked(signals.track, policy.vehicle)
         events = [_unless_parked(event, standing) for event in events]
     events.sort(key=lambda event: (event.start_s, event.seat, event.behaviour))
-    return Judgement(events, observed, _not_assessed(observed, policy, phases), phases, curves)
+    return Judgement(events, observed, _not_assessed(observed, policy, phases), phases, curves, subjects)
 
 
 def subjects_of(signals: Signals, policy: Policy) -> dict[str, Subject]:
@@ -74,14 +77,16 @@ def subjects_of(signals: Signals, policy: Policy) -> dict[str, Subject]:
     return {str(seat): Subject(rows, policy.calibration) for (seat,), rows in by_seat.items()}
 
 
-def unseen_close_looks(signals: Signals, policy: Policy) -> dict[str, Spans]:
-    """By seat, the time that this policy wants a close look at and has had none."""
-    return {
-        seat: spans.subtract(
-            spans.intersect(close_looks(subject, policy), subject.recorded), subject.closely_seen
+def unseen_close_looks(subjects: dict[str, Subject], policy: Policy) -> Spans:
+    """The time that this policy wants a close look at and has had none."""
+    return spans.union(
+        *(
+            spans.subtract(
+                spans.intersect(close_looks(subject, policy), subject.recorded), subject.closely_seen
+            )
+            for subject in subjects.values()
         )
-        for seat, subject in subjects_of(signals, policy).items()
-    }
+    )
 
 
 def _one_lens(subjects: dict[str, Subject]) -> bool:

@@ -7,7 +7,7 @@ from vidaudit.rules.activities import busy
 from vidaudit.rules.cues import Cue, episodes, outcome, runs
 from vidaudit.rules.outcome import Outcome
 from vidaudit.rules.policy import Policy
-from vidaudit.rules.subject import Subject
+from vidaudit.rules.subject import Subject, once
 from vidaudit.spans import Spans
 
 # Of the ratio that counts as wide:
@@ -19,6 +19,7 @@ _BESIDE_S = 0.6
 _SAME_YAWN_S = 1.2
 
 
+@once
 def yawn_cue(subject: Subject, policy: Policy) -> Cue:
     rule, ratio = policy.yawn, subject["mouth_ratio"]
     wide = ratio > rule.min_ratio
@@ -28,6 +29,7 @@ def yawn_cue(subject: Subject, policy: Policy) -> Cue:
     return Cue("yawn", rule, "Mouth opening over its width", ratio, rule.min_ratio, seen, wide, doubtful)
 
 
+@once
 def yawning(subject: Subject, policy: Policy) -> Spans:
     cue = yawn_cue(subject, policy)
     wide = episodes(subject, cue)
@@ -36,7 +38,7 @@ def yawning(subject: Subject, policy: Policy) -> Spans:
     # Most real yawns are less than wide. What tells them from a sung note is narrowed eyes, or their length.
     opened = episodes(subject, cue, cue.values > _OPEN * cue.threshold)
     long = opened[:, 1] - opened[:, 0] >= cue.rule.min_duration_s + 1
-    sure = spans.union(wide, opened[long | _narrowed(subject, opened)], _behind_hand(subject, cue))
+    sure = spans.union(wide, opened[long | _narrowed(subject, opened)], _behind_hand(subject, policy, cue))
     # The mesh can lose the lips of a gaping mouth for a moment.
     gaping = spans.merge(spans.union(sure, subject.when(cue.values > _OPEN * cue.threshold)), _SAME_YAWN_S)
     return gaping[spans.covered(sure, *gaping.T) > 0]
@@ -50,20 +52,20 @@ def yawn(subject: Subject, policy: Policy) -> Outcome:
     return outcome(subject, yawn_cue(subject, policy), yawning(subject, policy), sentence)
 
 
-def _behind_hand(subject: Subject, cue: Cue) -> Spans:
+def _behind_hand(subject: Subject, policy: Policy, cue: Cue) -> Spans:
     """A covered mouth reads as shut, so a yawn shows only as the hand comes and goes, and in the eyes."""
-    covered = _hand_at_mouth(subject) & ~busy(subject) & ~(cue.values > _AJAR * cue.threshold)
+    covered = _hand_at_mouth(subject) & ~busy(subject, policy) & ~(cue.values > _AJAR * cue.threshold)
 
     def beside(time: Spans, share: float) -> np.ndarray:
         """Whether the mouth was this far open just before, and just after."""
         opened = subject.when(cue.values > share * cue.threshold)
         return np.array([spans.covered(opened, edge - _BESIDE_S, edge + _BESIDE_S) > 0 for edge in time.T])
 
-    hands = runs(subject, covered, 0.15)
-    squints = spans.lasting(runs(subject, covered & ~(_eye_opening(subject) > _NARROWED), 0.25), 1.0)
+    hands = runs(subject, covered, 0.0)
+    squints = spans.lasting(runs(subject, covered & ~(_eye_opening(subject) > _NARROWED), 0.15), 1.0)
     found = spans.union(
-        hands[beside(hands, 1).any(axis=0) & beside(hands, _OPEN).all(axis=0)],
-        squints[beside(squints, _OPEN).any(axis=0)],
+        hands[beside(hands, 1).any(axis=0) & beside(hands, _AJAR).all(axis=0)],
+        squints[beside(squints, _AJAR).any(axis=0)],
     )
     watched_s = spans.covered(subject.closely_seen, *found.T)
     shut_s = spans.covered(subject.when(~(cue.values > _SHUT * cue.threshold)), *found.T)

@@ -1,6 +1,8 @@
 """One seat's samples, ready for the rules: the time that each stands for, and what is normal for this person."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,10 +18,29 @@ MAX_GLANCE_STEP_S = 1.25
 MAX_GAP_S = 1.1  # cameras lose up to a second between files; no event spans a longer blind stretch
 
 
+F = TypeVar("F", bound=Callable)
+
+
+def once(function: F) -> F:
+    """For a function of a subject and its policy that several rules need."""
+
+    @wraps(function)
+    def remembered(subject: "Subject", policy: object, *more: object, **named: object) -> Any:
+        key = (function, *more, *named.values())
+        if key not in subject.worked_out:
+            subject.worked_out[key] = function(subject, policy, *more, **named)
+        return subject.worked_out[key]
+
+    return remembered  # type: ignore[return-value]
+
+
 class Subject:
+    """Made for one policy, and used with no other."""
+
     def __init__(self, rows: pl.DataFrame, calibration: Calibration) -> None:
         self._rows, self._calibration = rows, calibration
         self._signals: dict[str, np.ndarray] = {}
+        self.worked_out: dict[object, Any] = {}
         self.t_s, until_s = self["t_s"], self["until_s"]
         # A sample stands for the time halfway to each neighbour, unless the recording breaks between them.
         self.joined = until_s[:-1] >= self.t_s[1:] - 1e-6
@@ -29,6 +50,8 @@ class Subject:
         self.glance, self.decoded, self.present = (
             self[name] == 1 for name in ("glance", "decoded", "present")
         )
+        # Pose loses a turning body for a moment, and nobody leaves a seat and returns so quickly.
+        self.present |= self.decoded & self.within(spans.merge(self.when(self.present), MAX_GAP_S))
         self.recorded = self.when(self.decoded)
         self.closely_seen = spans.merge(np.column_stack([self.t_s, until_s])[self["closely"] == 1])
 
@@ -39,7 +62,11 @@ class Subject:
         return self._signals[name]
 
     def when(self, mask: np.ndarray) -> Spans:
-        return spans.merge(np.column_stack([self.start_s, self.end_s])[mask])
+        carries_on = mask[:-1] & mask[1:] & self.joined
+        first, last = mask.copy(), mask.copy()
+        first[1:] &= ~carries_on
+        last[:-1] &= ~carries_on
+        return np.column_stack([self.start_s[first], self.end_s[last]])
 
     def within(self, time: Spans) -> np.ndarray:
         return spans.contains(time, self.t_s)
@@ -75,7 +102,14 @@ class Subject:
     @cached_property
     def sunk(self) -> np.ndarray:
         """How far the head is below its usual place, in face sizes. It holds while the face is hidden."""
-        return (self["face_y"] - self.normal.face_y) * self["aspect"] / self.normal.face_size
+        sunk = (self["face_y"] - self.normal.face_y) * self["aspect"] / self.normal.face_size
+        # The place of a hidden head jitters, so each stretch of a few seconds takes its median.
+        hidden = np.flatnonzero(self.face_hidden)
+        apart = (np.diff(hidden) > 1) | (np.diff(self.t_s[hidden] // 4) > 0)
+        for stretch in np.split(hidden, np.flatnonzero(apart) + 1) if len(hidden) else []:
+            if len(known := sunk[stretch][np.isfinite(sunk[stretch])]):
+                sunk[stretch] = np.median(known)
+        return sunk
 
     @cached_property
     def face_hidden(self) -> np.ndarray:

@@ -1,10 +1,13 @@
 """Ground truth, as people write it down."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
 from vidaudit.dates import to_durations
+from vidaudit.errors import InputError, Problem
 from vidaudit.tables import Header, read_table, refuse, to_numbers
 
 CLEAN = "none"  # the behaviour of a file in which nothing happens
@@ -43,6 +46,23 @@ def read_labels(path: Path) -> pl.DataFrame:
     return table.select("file", "behaviour", "start_s", "end_s", "certainty", "seat").unique(
         maintain_order=True
     )
+
+
+def labels_in(paths: Sequence[Path], base: Path) -> tuple[pl.DataFrame | None, list[Problem]]:
+    """The `labels.csv` of each scanned folder that has one, with its files named from `base`."""
+    tables, problems = [], []
+    for folder in sorted({path.resolve() for path in paths if (path / "labels.csv").is_file()}):
+        inside = folder.relative_to(base)
+        try:
+            table = read_labels(folder / "labels.csv")
+        except InputError as error:
+            problems.append(Problem((inside / "labels.csv").as_posix(), str(error)))
+            continue
+        names = [
+            (inside / name).as_posix() if os.path.lexists(folder / name) else name for name in table["file"]
+        ]
+        tables.append(table.with_columns(file=pl.Series(names, dtype=pl.String)))
+    return pl.concat(tables) if tables else None, problems
 
 
 def _seconds(table: pl.DataFrame, column: str, header: Header) -> pl.Series:

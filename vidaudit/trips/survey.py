@@ -47,7 +47,7 @@ def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = Non
     add_telemetry(drafts, clips, road)
     drafts = place_logs(read_recordings(logs, ledger), drafts, ledger)
     trips = [_trip(draft, duties, ledger) for draft in sorted(drafts, key=lambda draft: draft.first.source)]
-    return Survey(trips, dict(sorted(ledger.skipped.items())), sorted(set(ledger.problems)))
+    return Survey(trips, dict(sorted(ledger.skipped.items())), sorted(set(ledger.problems)), ledger.base)
 
 
 def _by_kind(files: list[Found], roster: Path | None, ledger: Ledger) -> tuple[list[Found], ...]:

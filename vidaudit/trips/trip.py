@@ -75,3 +75,4 @@ class Survey:
     trips: list[Trip]
     skipped: dict[str, str]  # source to the reason, such as "road camera"; these are no faults
     problems: list[Problem]
+    base: Path  # what sources are relative to

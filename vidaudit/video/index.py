@@ -128,7 +128,9 @@ def index_video(path: Path, track: int = 0) -> FrameIndex:
         frames["whole"][np.maximum(joins[:, None] - [1, 2], 0)] = True
     # Until the next keyframe a decoder would conceal a loss by repeating old pictures.
     places = np.arange(len(frames))
-    last_key, last_loss = (np.maximum.accumulate(np.where(m, places, -1)) for m in (frames["key"], ~frames["whole"]))
+    last_key, last_loss = (
+        np.maximum.accumulate(np.where(m, places, -1)) for m in (frames["key"], ~frames["whole"])
+    )
     frames["whole"] = last_loss < last_key
     frames["t_s"] = np.where(hidden, -1, (times - times[~hidden].min()).round(6))
     # Before the first keyframe nothing can be decoded, and that is how cut streams begin.

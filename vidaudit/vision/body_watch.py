@@ -44,8 +44,7 @@ class BodyWatch:
         body = fit_body(networks, picture, person.box)
         faces = [other for other in others if other.face_found]
         if body:
-            hidden_at_deg = math.nan if person.mesh else person.last_yaw_deg
-            self.signals |= body_signals(body, person.box, networks.models_dir, hidden_at_deg)
+            self.signals |= body_signals(body, person.box, networks.models_dir)
             self.signals |= {"head_x": body.head.x / picture.width, "head_y": body.head.y / picture.height}
             self.signals |= _reach(networks, picture, body, faces)
         if not body and not person.face_found:

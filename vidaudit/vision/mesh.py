@@ -11,8 +11,7 @@ from vidaudit.vision.detector import Box, Detection
 from vidaudit.vision.networks import Networks, sigmoid
 
 _INPUT_PX = 192
-# In face sizes. MediaPipe crops at 1.5, centred; without room for the jaw, the mesh reads a gaping mouth as shut.
-_MARGIN, _ROOM_BELOW = 1.65, 0.07
+_MARGIN = 1.54  # in face sizes: the mesh was trained on crops half as large again as its own extent
 # Pairs that mirror each other and do not move with the jaw: eye corners, temples, cheeks.
 _LEFT, _RIGHT = [33, 133, 127, 234, 205], [263, 362, 356, 454, 425]
 _FOREHEAD, _UNDER_NOSE = [10, 109, 338, 151], [2, 205, 425, 98, 327]
@@ -66,12 +65,12 @@ class Mesh:
 
 
 def region_of(face: Detection) -> Region:
-    return region_around(face, face.roll_deg)
+    """A detection leaves out a dropped jaw, and without room for it the mesh reads a gaping mouth as shut."""
+    return region_around(Box(face.x, face.y + 0.1 * face.size, 1.07 * face.size), face.roll_deg)
 
 
 def region_around(face: Box, roll_deg: float) -> Region:
-    side, drop, roll = face.size * _MARGIN, face.size * _ROOM_BELOW, math.radians(roll_deg)
-    return Region(face.x - drop * math.sin(roll), face.y + drop * math.cos(roll), side, side, roll_deg)
+    return Region(face.x, face.y, face.size * _MARGIN, face.size * _MARGIN, roll_deg)
 
 
 def fit_mesh(networks: Networks, picture: Picture, region: Region) -> Mesh:

@@ -19,7 +19,6 @@ SUPPORTING = ("phone_call", "phone_use", "eating_drinking")
 HAND_AWAY = 5.0  # in face sizes: what a hand that is further off, or out of view, reads
 
 _SIDE_VIEW_DEG = 40.0
-_TURNED_OUT_OF_SIGHT_DEG = 30.0
 _SHOULDERS_AT_CHIN = 0.35  # in face sizes below the head; the most hunched drivers sit at about 0.43
 _SHOULDERS_IN_FACES = 1.75
 _DOUBT = 0.35
@@ -32,22 +31,19 @@ def posture_files(models_dir: Path | None) -> list[Path]:
     return [files[name] for name in (SHIPPED, TAUGHT) if name in files]
 
 
-def body_signals(
-    body: Body, face: Box, models_dir: Path | None, hidden_at_yaw_deg: float = math.nan
-) -> dict[str, float]:
+def body_signals(body: Body, face: Box, models_dir: Path | None) -> dict[str, float]:
     """Scalars, NaN where they cannot be told. Distances are in face sizes.
 
-    While the face is hidden, `face` is where it was last seen and `hidden_at_yaw_deg` its yaw at that time.
+    While the face is hidden, `face` is where it was last seen.
     """
     shoulders_seen = bool((body.visibility[SHOULDERS] >= VISIBLE).any())
     shoulders_y = body.points[SHOULDERS, 1].mean() if shoulders_seen else math.nan
     hands = body.hands[body.visibility[WRISTS] >= VISIBLE]
     likely = postures(body, face, _models(models_dir))
-    if abs(hidden_at_yaw_deg) >= _TURNED_OUT_OF_SIGHT_DEG:
-        likely["turning_back"] = np.fmax(likely["turning_back"], _twisted(body, face, shoulders_y))
     signals = {
         **{name: likely[name] for name in REPORTED},
         **{f"posture_{name}": likely[name] for name in SUPPORTING},
+        "twisted": _twisted(body, face, shoulders_y),
         "hand_to_face": _nearest(hands, np.array([body.head.x, body.head.y]), face),
         "hand_to_mouth": _nearest(hands, body.points[MOUTH].mean(axis=0), face),
         "head_height": (shoulders_y - body.head.y) / face.size,

@@ -9,11 +9,13 @@ from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.detector import Box, Detection, detect_faces
 from vidaudit.vision.mesh import Mesh, fit_mesh, region_of
 from vidaudit.vision.networks import Networks
+from vidaudit.vision.pose import fit_body
 
 FRONT_ROW_SIZE = 0.6  # of the largest face; smaller ones sit behind, and are only placed
 _MAX_PEOPLE, _MAX_FRONT_ROW = 6, 3
 _SURE_MESH = 0.997  # the mesh is sure of real faces, and half believes in the back of a head
-_SURE_DETECTION = 0.7  # enough without a mesh, which fails on profiles and covered faces
+_FAINT, _SURE_DETECTION = 0.35, 0.7
+_FROM_BEHIND_DEG = 90.0
 _SAME_HEAD = 1.7  # in face sizes
 _SEARCH_SIZE = 4.0
 
@@ -24,7 +26,6 @@ class Person:
     box: Box  # where the face is, or was last seen
     mesh: Mesh | None = None  # in this frame
     face_found: bool = False  # in this frame
-    last_yaw_deg: float = math.nan
     region: Region | None = None  # where the mesh should look first
 
 
@@ -32,6 +33,7 @@ class Person:
 class Tracker:
     networks: Networks
     people: list[Person] = field(default_factory=list)
+    _searched: bool = False
 
     def front_row(self) -> list[Person]:
         by_size = sorted(self.people, key=lambda person: -person.box.size)[:_MAX_FRONT_ROW]
@@ -39,7 +41,10 @@ class Tracker:
 
     def search(self, picture: Picture) -> None:
         """Look over the whole picture, for the people known so far and for new ones."""
-        unclaimed = detect_faces(self.networks, picture, min_score=0.4) or self._detect_in_halves(picture)
+        unclaimed = detect_faces(self.networks, picture, min_score=_FAINT)
+        if not self._searched or not self.people:
+            unclaimed += self._detect_in_halves(picture)
+        self._searched = True
         claims = self._claims(unclaimed)
         front_row = self.front_row()
         for person in self.people:
@@ -48,19 +53,30 @@ class Tracker:
                 self._locate(picture, person, face)
             else:
                 person.box, person.face_found, person.mesh = face or person.box, face is not None, None
-        for face in unclaimed:
-            person = Person(max((each.number for each in self.people), default=-1) + 1, face)
-            self._locate(
-                picture, person, face, _SURE_DETECTION
-            )  # the detector also finds faces in empty roads
-            if person.face_found:
-                self.people.append(person)
+        for face in sorted(unclaimed, key=lambda face: -face.score):
+            if all(_apart(face, each.box) > 0.8 for each in self.people if each.face_found):
+                self._meet(picture, face)
         self._drop_doubles()
 
     def follow(self, picture: Picture) -> None:
         """Find the front row again, a moment after the last frame."""
         for person in self.front_row():
             self._locate(picture, person, None)
+
+    def _meet(self, picture: Picture, face: Detection) -> None:
+        """The detector and the mesh both see faces in roads, phone mounts and the backs of heads.
+
+        So a doubtful one must show again from closer, and have a body that faces this way.
+        """
+        person = Person(max((each.number for each in self.people), default=-1) + 1, face)
+        sure = face.score >= _SURE_DETECTION
+        behind = face.size < FRONT_ROW_SIZE * max((each.box.size for each in self.people), default=0)
+        again = face if sure else None if behind else self._detect_near(picture, person)
+        if again:
+            self._locate(picture, person, again, needs=0)
+            body = None if sure or person.mesh else fit_body(self.networks, picture, person.box)
+            if sure or person.mesh or (body and body.torso_yaw_deg < _FROM_BEHIND_DEG):
+                self.people.append(person)
 
     def _claims(self, faces: list[Detection]) -> dict[int, Detection]:
         """Give each person the nearest face, taking it out of `faces`."""
@@ -74,8 +90,7 @@ class Tracker:
 
     def _locate(self, picture: Picture, person: Person, face: Detection | None, needs: float = 0.5) -> None:
         """A detection counts from a score of `needs`, or if the mesh half believes in it."""
-        steady = person.region and (face is None or _apart(person.box, face) < 0.25)
-        mesh = self._fit(picture, person.region) if person.region and steady else None
+        mesh = self._fit(picture, person.region) if person.region and not face else None
         if not mesh or mesh.score < _SURE_MESH:
             face = face or self._detect_near(picture, person)
             mesh = self._fit(picture, region_of(face)) if face else None
@@ -83,7 +98,7 @@ class Tracker:
         person.region = person.mesh.next_region if person.mesh else None
         person.face_found = bool(mesh and (mesh.score >= 0.5 or (face and face.score >= needs)))
         if person.mesh:
-            person.box, person.last_yaw_deg = person.mesh.box, person.mesh.pose_deg[0]
+            person.box = person.mesh.box
         elif face and person.face_found:
             person.box = Box(face.x, face.y, face.size)
 
@@ -97,7 +112,7 @@ class Tracker:
 
     def _detect_near(self, picture: Picture, person: Person) -> Detection | None:
         side = person.box.size * _SEARCH_SIZE
-        faces = detect_faces(self.networks, picture, Region(person.box.x, person.box.y, side, side), 0.3)
+        faces = detect_faces(self.networks, picture, Region(person.box.x, person.box.y, side, side), _FAINT)
         taken = [other.box for other in self.people if other is not person and other.face_found]
         own = [f for f in faces if _apart(person.box, f) <= min([_SAME_HEAD, *(_apart(b, f) for b in taken)])]
         return own[0] if own else None
@@ -105,10 +120,9 @@ class Tracker:
     def _detect_in_halves(self, picture: Picture) -> list[Detection]:
         """A small face in a wide picture is too few of the detector's pixels."""
         side = min(picture.width, picture.height)
-        if any(person.region for person in self.people) or side == max(picture.width, picture.height):
-            return []
-        corners = [(side / 2, side / 2), (picture.width - side / 2, picture.height - side / 2)]
-        return [f for x, y in corners for f in detect_faces(self.networks, picture, Region(x, y, side, side))]
+        centres = {(side / 2, side / 2), (picture.width - side / 2, picture.height - side / 2)}
+        halves = [Region(x, y, side, side) for x, y in sorted(centres)] if len(centres) == 2 else []
+        return [face for half in halves for face in detect_faces(self.networks, picture, half, _FAINT)]
 
     def _drop_doubles(self) -> None:
         kept: list[Person] = []
