@@ -53,7 +53,7 @@ def varied(scene: Scene, rng: np.random.Generator) -> Scene:
 
 
 def printed(scene: Scene, rng: np.random.Generator) -> Scene:
-    """The scene with a print on the chest, in colours or dark ink, which heads would otherwise take for a phone."""
+    """The scene with a print on the chest, in colours or dark ink. Heads take those for phones otherwise."""
     whole, face = scene.picture.whole, scene.face
     rgb = _render(scene, whole, _MAX_FACE_PX)
     scale = rgb.shape[1] / whole.width
