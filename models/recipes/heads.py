@@ -40,7 +40,7 @@ BEHAVIOUR_OF = {
 COPIES = {"phone_call": 3, "phone_use": 4, "eating_drinking": 4, "smoking": 1, None: 2}
 STEPS = 1200
 # Added to each head's logits, so that 0.5 is its threshold. Set on the labelled video clips.
-OFFSETS = {"phone_call": 0.5, "phone_use": 0.0, "eating_drinking": 0.2, "smoking": 0.0}
+OFFSETS = {"phone_call": 0.5, "phone_use": 0.0, "eating_drinking": 0.2, "smoking": -0.3}
 EVERY = {"drowsy_one_driver_ccby": 5, "eyes_web_pd": 2}
 
 
