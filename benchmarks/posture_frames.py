@@ -42,7 +42,7 @@ def checks(networks: Networks, path: Path, labels: list[dict[str, str]]) -> Iter
         yield f"a body, with the face {'found' if driver.face_found else 'hidden'}", bool(body)
         if not body:
             continue
-        signals = body_signals(body, driver.box, None, math.nan if driver.mesh else driver.last_yaw_deg)
+        signals = body_signals(body, driver.box, None)
         now = [row for row in labels if float(row["start_s"]) <= picture.t_s <= float(row["end_s"])]
         for name in REPORTED:
             label = min((row["certainty"] for row in now if row["behaviour"] == name), default="no")

@@ -28,6 +28,8 @@ CLASS_OF = {
 SYNTHETIC_DRIVERS = 100_000
 PHOTO_WEIGHT = 15
 STEPS = 8000
+# Real turns are milder than the synthetic ones, so the classifier is too shy of them by about this logit.
+TURNING_BACK_OFFSET = 0.7
 
 
 def photographed() -> tuple[Skeletons, np.ndarray]:
@@ -56,6 +58,7 @@ if __name__ == "__main__":
         np.concatenate([synthetic_labels, *[photo_labels] * PHOTO_WEIGHT]),
         STEPS,
     )
+    model.arrays["bias2"][CLASSES.index("turning_back")] += TURNING_BACK_OFFSET
     model.save(shipped_dir() / "posture" / f"{SHIPPED}{SUFFIX}")
     print(
         "Photos:", dict(zip(CLASSES, np.bincount(photo_labels, minlength=len(CLASSES)).tolist(), strict=True))
