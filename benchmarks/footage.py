@@ -90,7 +90,7 @@ def encode(path: Path, frames: Iterable[np.ndarray], encoding: Encoding) -> Path
 def join(path: Path, pieces: Sequence[Path]) -> Path:
     """The pieces end to end, without encoding them again. The file's name goes in, so that no two are alike."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(path, "w") as joined:
+    with av.open(path, "w", format="matroska" if path.suffix == ".mkv" else "mp4") as joined:
         joined.metadata["title"] = str(path)
         stream, at = None, 0
         for piece in pieces:

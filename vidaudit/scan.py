@@ -67,7 +67,8 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         problems = sorted(
             {*found.problems, *faults, *(problem for audit in audits for problem in audit.problems)}
         )
-        results.write_summary(problems)
+        skipped = found.skipped | {source: why for audit in audits for source, why in audit.skipped.items()}
+        results.write_summary(problems, skipped)
 
     reports = write_report(
         results,
@@ -75,7 +76,7 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         options.out,
         workers=workers,
         problems=problems,
-        skipped=found.skipped | {source: why for audit in audits for source, why in audit.skipped.items()},
+        skipped=skipped,
         labels=labels,
         identify=options.identify,
         models_dir=options.models_dir,

@@ -41,8 +41,8 @@ class _Piece:
 
 
 class Footage:
-    def __init__(self, bench: Bench, camera: Camera, sha256s: dict[str, str]) -> None:
-        self._bench = bench
+    def __init__(self, bench: Bench, camera: Camera, sha256s: dict[str, str], side: int) -> None:
+        self._bench, self._side = bench, side
         self.segments: list[Segment] = []  # those that can be read, with their true places and lengths
         self.problems: list[Problem] = []
         self.worker_lost = False
@@ -144,10 +144,10 @@ class Footage:
     def _measure(self, pieces: Sequence[_Piece], counted: bool = False) -> None:
         bench, started = self._bench, []
         for piece in pieces:
-            key = bench.key(piece.index.track, piece.chunk.glances[0], piece.seeds)
+            key = bench.key(piece.index.track, piece.chunk.glances[0], piece.seeds, self._side)
             if piece.rows is None:
                 piece.rows = bench.load(piece.sha256, key)
-            task = _missing(piece)
+            task = _missing(piece, self._side)
             started.append((piece, key, task and bench.looks.submit(task)))
         for piece, key, running in started:
             try:
@@ -166,15 +166,15 @@ class Footage:
         self.worker_lost |= isinstance(error, WorkerLost)
 
 
-def _missing(piece: _Piece) -> Look | None:
+def _missing(piece: _Piece, side: int) -> Look | None:
     chunk, path = piece.chunk, piece.segment.path
     cells = {glance: chunk.cells[glance] for glance in sorted(piece.wanted) if chunk.cells[glance]}
     if piece.rows is None:
-        return Look(path, piece.index, chunk.glances, cells, seeds=piece.seeds)
+        return Look(path, piece.index, chunk.glances, cells, seeds=piece.seeds, side=side)
     done = set(piece.rows.filter(pl.col("frame") != pl.col("cell"))["cell"])
     cells = {glance: frames for glance, frames in cells.items() if glance not in done}
     known = {glance: piece.glance_rows(glance) for glance in chunk.glances} if cells else {}
-    return Look(path, piece.index, chunk.glances, cells, known) if cells else None
+    return Look(path, piece.index, chunk.glances, cells, known, side=side) if cells else None
 
 
 def _table(rows: list[Row]) -> pl.DataFrame:

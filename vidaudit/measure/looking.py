@@ -5,6 +5,7 @@ cell starts from that glance's rows alone, so it gives the same rows whenever, a
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -16,7 +17,7 @@ from vidaudit.video.picture import Picture
 from vidaudit.video.reader import read_frames
 from vidaudit.vision.body_watch import BodyWatch
 from vidaudit.vision.detector import Box
-from vidaudit.vision.face_signals import face_signals, picture_signals
+from vidaudit.vision.face_signals import face_quality, face_signals, lit, picture_signals
 from vidaudit.vision.mesh import region_around
 from vidaudit.vision.networks import Networks
 from vidaudit.vision.objects import object_names
@@ -36,6 +37,7 @@ class Look:
     cells: dict[int, list[int]]  # by glance, the further frames to look at
     known: dict[int, list[Row]] = field(default_factory=dict)  # by glance, where it has been taken already
     seeds: list[Row] = field(default_factory=list)  # people whose faces may be hidden at the first glance
+    side: int = 0  # where the driver is, 1 for the picture's right and -1 for its left; 0 if anyone may matter
 
 
 def look(task: Look, networks: Networks) -> list[Row]:
@@ -51,7 +53,7 @@ def look(task: Look, networks: Networks) -> list[Row]:
         if waiting:
             glance = cell_of[next(iter(waiting))]
             after = known.get(following.get(glance, -1))
-            rows.extend(_look_closely(networks, waiting, known[glance], after))
+            rows.extend(_look_closely(networks, waiting, known[glance], after, task.side))
             waiting.clear()
 
     frames = read_frames(task.path, task.index, cell_of, on_gpu=networks.device == "cuda")
@@ -59,7 +61,7 @@ def look(task: Look, networks: Networks) -> list[Row]:
         rest = iter(cell)
         number, picture = next(rest)
         if number == glance and glance not in known:
-            watcher = watcher or _Watcher(networks, picture, task.seeds, carry_on=False)
+            watcher = watcher or _Watcher(networks, picture, task.seeds, task.side, carry_on=False)
             known[glance] = [row | {"frame": glance} for row in watcher.glance(picture)]
             rows.extend(known[glance])
         finish_cell()
@@ -73,9 +75,9 @@ def look(task: Look, networks: Networks) -> list[Row]:
 
 
 class _Watcher:
-    def __init__(self, networks: Networks, picture: Picture, rows: list[Row], carry_on: bool) -> None:
+    def __init__(self, networks: Networks, picture: Picture, rows: list[Row], side: int, carry_on: bool) -> None:
         """With `carry_on`, `rows` are of this very picture, and what they say still holds."""
-        self.networks = networks
+        self.networks, self.side = networks, side
         self.tracker = Tracker(networks)
         self.watches: dict[int, BodyWatch] = {}
         for row in (row for row in rows if "person" in row):
@@ -90,13 +92,13 @@ class _Watcher:
                 watch.remember(picture, person.box)
 
     def glance(self, picture: Picture) -> list[Row]:
-        self.tracker.search(picture)
-        front_row = self.tracker.front_row()
-        slow = {person.number: self.read_body(picture, person) for person in front_row}
-        return _rows(picture, self.read_faces(picture), slow)
+        faces = self.read_faces(picture, self.tracker.search)
+        slow = {person.number: self.read_body(picture, person) for person in self.tracker.front_row()}
+        return _rows(picture, faces, slow)
 
-    def read_faces(self, picture: Picture) -> dict[int, Row]:
-        rows = {}
+    def read_faces(self, picture: Picture, track: Callable[[Picture], None]) -> dict[int, Row]:
+        rows, best = {}, lit(picture)
+        track(best)
         for person in self.tracker.people:
             rows[person.number] = row = {
                 "person": person.number,
@@ -105,27 +107,33 @@ class _Watcher:
                 "box_y": person.box.y / picture.height,
                 "face_size": person.box.size / picture.width,
             }
+            row |= face_quality(picture, person.box)
             if person.mesh:
-                row |= face_signals(self.networks, picture, person.mesh)
+                row |= face_signals(self.networks, best, person.mesh)
         return rows
 
     def read_body(self, picture: Picture, person: Person) -> Row:
         watch = self.watches.setdefault(person.number, BodyWatch())
         others = [other for other in self.tracker.people if other.number != person.number]
-        watch.update(self.networks, picture, person, others)
+        # Someone as large and further to the driver's side makes this person the passenger.
+        passenger = any(
+            other.box.size >= 0.85 * person.box.size and (other.box.x - person.box.x) * self.side > 2 * person.box.size
+            for other in others
+            if other.face_found
+        )
+        watch.update(self.networks, picture, person, others, objects=not passenger)
         return dict(watch.signals)
 
 
 def _look_closely(
-    networks: Networks, pictures: dict[int, Picture], first: list[Row], after: list[Row] | None
+    networks: Networks, pictures: dict[int, Picture], first: list[Row], after: list[Row] | None, side: int
 ) -> list[Row]:
     """Faces in every frame. Bodies and objects halfway, and then wherever that narrows down a change."""
     (_, start), *frames = pictures.items()
-    watcher = _Watcher(networks, start, first, carry_on=True)
+    watcher = _Watcher(networks, start, first, side, carry_on=True)
     faces, sightings = [], []
     for _, picture in frames:
-        watcher.tracker.follow(picture)
-        faces.append(watcher.read_faces(picture))
+        faces.append(watcher.read_faces(picture, watcher.tracker.follow))
         sightings.append({person.number: replace(person) for person in watcher.tracker.people})
 
     watched = [*object_names(networks.models_dir), *_POSTURES]

@@ -34,6 +34,11 @@ class _Place:
         return len(self.times)
 
 
+def driver_side(trip: Trip) -> int:
+    """1 for the picture's right, where any camera ahead of the seats has the left seat; -1 for its left."""
+    return -1 if trip.drive_side == "right" else 1
+
+
 def assign_seats(rows: pl.DataFrame, trip: Trip, only_seat: str | None, cockpit: bool) -> Seating:
     """`rows` are one camera's glances, with a `track` for each person in each chunk."""
     places = _places(rows)
@@ -47,8 +52,7 @@ def assign_seats(rows: pl.DataFrame, trip: Trip, only_seat: str | None, cockpit:
     elif cockpit:
         chosen = _pilots([place for place in places if place.size >= _FRONT_ROW_SIZE * largest])
     else:
-        # A camera ahead of the seats, in the middle or at either side, has the left seat on its right.
-        chosen = {"driver": front[0 if trip.drive_side == "right" else -1] if front else None}
+        chosen = {"driver": front[-1 if driver_side(trip) > 0 else 0] if front else None}
         if len(front) > 1 and not trip.drive_side and not trip.seat_regions:
             notes.append("Two people sit in front; the one in the left seat was taken as the driver.")
     aspect = _median(rows, "aspect")

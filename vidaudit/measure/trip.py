@@ -8,7 +8,7 @@ from vidaudit.errors import InputError, Problem
 from vidaudit.measure.bench import Bench
 from vidaudit.measure.footage import Footage
 from vidaudit.measure.logs import joined, measure_log
-from vidaudit.measure.seats import assign_seats
+from vidaudit.measure.seats import assign_seats, driver_side
 from vidaudit.measure.video_signals import video_signals
 from vidaudit.results.records import StoredFile
 from vidaudit.rules.judge import subjects_of, unseen_close_looks
@@ -33,7 +33,7 @@ def measure_trip(bench: Bench, trip: Trip, sha256s: dict[str, str], policy: Poli
     measured = Measured()
     videos = [
         _measure_camera(bench, trip, camera, footage, sha256s, policy, measured)
-        for camera, footage in _cabin_cameras(bench, trip, sha256s, measured)
+        for camera, footage in _cabin_cameras(bench, trip, sha256s, policy, measured)
     ]
     tables = []
     for placed in trip.logs:
@@ -66,11 +66,12 @@ def measure_trip(bench: Bench, trip: Trip, sha256s: dict[str, str], policy: Poli
 
 
 def _cabin_cameras(
-    bench: Bench, trip: Trip, sha256s: dict[str, str], measured: Measured
+    bench: Bench, trip: Trip, sha256s: dict[str, str], policy: Policy, measured: Measured
 ) -> list[tuple[Camera, Footage]]:
     """The camera of each seat, or else the one that shows a face best."""
+    side = 0 if policy.cockpit or trip.seat_regions else driver_side(trip)
     named = [camera for camera in trip.cameras if camera.role == "cabin"]
-    candidates = [(camera, Footage(bench, camera, sha256s)) for camera in named or trip.cameras]
+    candidates = [(camera, Footage(bench, camera, sha256s, side)) for camera in named or trip.cameras]
     if len(candidates) <= 1 or all(camera.seat for camera, _ in candidates):
         return candidates
     best = max(candidates, key=lambda candidate: candidate[1].face_share())

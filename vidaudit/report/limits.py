@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-CARDS = 100  # events with stills and a plot
-_FOOTAGE_A_CLIP_S = 300
-_MIN_CLIPS, _MAX_CLIPS = 2, 20
+CARDS = 60  # events with stills and a plot
+_FOOTAGE_A_CLIP_S = 600
+_MIN_CLIPS, _MAX_CLIPS = 1, 10
 _MIN_ROWS_A_TRIP = 3
 
 

@@ -107,13 +107,17 @@ class Results:
     def problems(self) -> list[Problem]:
         return [Problem(**problem) for problem in self._summary().get("problems", [])]
 
-    def write_summary(self, problems: Iterable[Problem] | None = None) -> None:
-        """Summarise every stored trip. Without `problems`, the stored ones stay."""
+    def write_summary(self, problems: Iterable[Problem] | None = None, skipped: dict[str, str] | None = None) -> None:
+        """Summarise every stored trip. Without `problems`, the last scan's stay, and the files that it skipped."""
         records = self.records()
+        if problems is None:
+            problems = self.problems()
+            skipped = {each["file"]: each["reason"] for each in self._summary().get("skipped", [])}
         summary = {
             "format_version": FORMAT_VERSION,
             "trips": [record.model_dump(mode="json", include=_SUMMARY_FIELDS) for record in records],
-            "problems": [asdict(p) for p in sorted(set(self.problems() if problems is None else problems))],
+            "problems": [asdict(p) for p in sorted({*problems, *(p for record in records for p in record.problems)})],
+            "skipped": [{"file": file, "reason": reason} for file, reason in sorted((skipped or {}).items())],
             "provenance": {
                 "version": __version__,
                 "devices": sorted({record.provenance.device for record in records}),

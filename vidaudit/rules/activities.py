@@ -4,7 +4,7 @@ import numpy as np
 
 from vidaudit import spans
 from vidaudit.behaviours import describe
-from vidaudit.rules.cues import Cue, episodes, outcome, runs
+from vidaudit.rules.cues import Cue, beside, episodes, outcome, runs
 from vidaudit.rules.outcome import Outcome
 from vidaudit.rules.policy import Policy, Scored
 from vidaudit.rules.subject import MAX_GAP_S, Subject, once
@@ -18,7 +18,7 @@ _RIVALS = {"phone_use": "phone_call", "smoking": "eating_drinking", "eating_drin
 _HELD_S = 1.8
 _FROM_BEHIND_DEG = 100.0
 _LEFT_SIDEWAYS_DEG, _LEFT_DOWNWARDS_DEG = 14.0, 20.0
-_MIN_BRIGHTNESS = 20.0
+_MIN_BRIGHTNESS = 26.0
 
 
 @once
@@ -46,13 +46,14 @@ def score_cue(subject: Subject, policy: Policy, behaviour: str) -> Cue:
         seen &= ~(subject.face_hidden & (subject["torso_yaw_deg"] > _FROM_BEHIND_DEG))
     active = seen & (score >= rule.min_score)
     doubtful = seen & ~active & (score >= _HOLDS * rule.min_score)
+    doubtful |= ~seen & beside(active) & subject.present  # it may go on out of sight
     label = f"{describe(behaviour).title} score"
-    return Cue(behaviour, rule, label, score, rule.min_score, seen, active, doubtful, fleeting=False)
+    return Cue(behaviour, rule, label, score, rule.min_score, seen, active, doubtful, False, score >= 0.85 * rule.min_score)
 
 
 def scored(subject: Subject, policy: Policy, behaviour: str) -> Outcome:
     cue = score_cue(subject, policy, behaviour)
-    found = episodes(subject, cue, cue.active | cue.doubtful)
+    found = episodes(subject, cue, cue.active | (cue.doubtful & cue.seen))
     sure_s = spans.covered(subject.when(cue.active), *found.T)
     found = found[sure_s >= np.minimum(0.6 * (found[:, 1] - found[:, 0]), cue.rule.min_duration_s)]
     between = np.column_stack([found[:-1, 1], found[1:, 0]])

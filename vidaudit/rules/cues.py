@@ -29,6 +29,7 @@ class Cue:
     doubtful: np.ndarray  # not active, but it may be within a moment
     # A blink or a look can end and start again between two glances; a phone at the ear does not.
     fleeting: bool = True
+    signs: np.ndarray | None = None  # the samples that call for a close look, if not only the active ones
 
 
 def runs(subject: Subject, mask: np.ndarray, bridge_s: float) -> Spans:
@@ -55,20 +56,32 @@ def episodes(subject: Subject, cue: Cue, mask: np.ndarray | None = None) -> Span
 def worth_a_look(subject: Subject, cue: Cue) -> Spans:
     """The time in which an episode may start, end or break, as far as the samples can tell."""
     rule, t_s, until_s = cue.rule, subject.t_s, subject["until_s"]
-    if rule.min_duration_s < MAX_GLANCE_STEP_S:  # it fits between two glances
-        return spans.merge(np.column_stack([t_s, until_s])[_either(subject.present)])
     steps = np.column_stack([t_s, until_s])
+    if rule.min_duration_s < MAX_GLANCE_STEP_S:  # it fits between two glances
+        return spans.merge(steps[_either(subject.present)])
     suspect = cue.active | cue.doubtful
-    suspect |= ~cue.seen & (_either(suspect) | _either(suspect[::-1])[::-1])  # it may go on out of sight
     # Up to the calm sample on either side; a lone blink leaves no room for an episode.
     first = suspect & ~np.append(False, suspect[:-1])
     last = suspect & ~np.append(suspect[1:], False)
     room = np.column_stack([np.append(t_s[:1], t_s[:-1])[first], until_s[last]])
-    room = room[room[:, 1] - room[:, 0] >= rule.min_duration_s + CLOSE_STEP_S / 2]
-    steady = _both(cue.active) | _both(suspect & ~cue.seen)
-    opening_s = rule.min_duration_s + _FOLLOW_ON_S if cue.fleeting else 0.0
-    opening = np.column_stack([room[:, 0], room[:, 0] + opening_s])
-    return spans.intersect(spans.merge(room), spans.union(steps[~steady], opening))
+    length_s = room[:, 1] - room[:, 0]
+    signs = spans.covered(subject.when(cue.active if cue.signs is None else cue.signs), *room.T) > 0
+    blind = spans.covered(subject.when(suspect & ~cue.seen), *room.T) > 0
+    roomy = length_s >= rule.min_duration_s + CLOSE_STEP_S / 2
+
+    # Where the state holds from one glance to the next, only the start of an episode is watched.
+    steady = _both(suspect & ~cue.seen) | _both(cue.active if cue.fleeting else suspect)
+    if cue.fleeting:
+        opening_s = np.full(len(room), rule.min_duration_s + _FOLLOW_ON_S)
+    else:
+        opening_s = np.where(length_s <= rule.min_duration_s + 2, length_s, 0)
+    opening = np.column_stack([room[:, 0], room[:, 0] + opening_s])[signs]
+    return spans.intersect(spans.merge(room[roomy & (signs | blind)]), spans.union(steps[~steady], opening))
+
+
+def beside(mask: np.ndarray) -> np.ndarray:
+    """The samples next to one that `mask` marks."""
+    return np.append(False, mask[:-1]) | np.append(mask[1:], False)
 
 
 def in_windows(time: Spans, at_s: np.ndarray, window_s: float) -> np.ndarray:

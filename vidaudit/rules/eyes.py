@@ -14,7 +14,7 @@ from vidaudit.rules.subject import Subject, once
 from vidaudit.spans import Spans
 
 _MIN_FACE_PX = 36  # an eye is then about 8 pixels wide
-_MIN_CONTRAST = 4.0
+_MIN_CONTRAST = 3.0
 _MAX_YAW_DEG = 60.0
 _LOOKS_SHUT = 2.0  # log-odds, from the eye-state head
 _MURKY = -3.0
@@ -107,18 +107,28 @@ def drowsiness(subject: Subject, policy: Policy) -> Outcome:
 
 
 def drowsy_minutes(subject: Subject, policy: Policy) -> Spans:
-    """Where glances, which blinks inflate and chance may deflate, put PERCLOS near its limit."""
+    """Where glances, which chance may deflate, put PERCLOS near its limit.
+
+    Blinks inflate them, so first only the shut glances are looked at, and the whole minute if enough were no blinks.
+    """
     rule, cue = policy.drowsiness, closure_cue(subject, policy)
-    lowered = subject.down_deg > policy.eyes_closed.looking_down_deg
-    shut = cue.active & ~lowered & subject.glance
+    closed = runs(subject, cue.active, 0.15)
+    shut = cue.active & subject.glance & ~(subject.down_deg > policy.eyes_closed.looking_down_deg)
+    shut &= subject.within(spans.lasting(closed, rule.min_duration_s - 0.1))
     # Closures that last through several glances are watched as such; what is left is the brief ones between them.
-    brief = shut & ~subject.within(spans.lasting(runs(subject, cue.active, 0.0), 2.0))
+    brief = shut & ~subject.within(spans.lasting(closed, 2.0))
+    around = subject.t_s[:, None] + np.array([-0.3, 0.3])
+    checked = spans.covered(subject.closely_seen, *around.T) >= spans.covered(subject.recorded, *around.T) - 1e-3
     at_s = subject.t_s[subject.glance]
 
     def count(mask: np.ndarray) -> np.ndarray:
         times = subject.t_s[mask]
         return np.searchsorted(times, at_s, "right") - np.searchsorted(times, at_s - rule.window_s, "right")
 
-    seen = count(cue.seen & subject.glance)
-    near = (seen >= 0.7 * rule.window_s) & (count(shut) >= 0.6 * rule.min_share * seen) & (count(brief) >= 3)
-    return windows_ending(at_s[near], rule.window_s)
+    def near(brief: np.ndarray, long: np.ndarray) -> Spans:
+        seen = count(cue.seen & subject.glance)
+        enough = (count(brief | long) >= 0.6 * rule.min_share * seen) & (count(brief) >= 3)
+        return windows_ending(at_s[enough & (seen >= 0.7 * rule.window_s)], rule.window_s)
+
+    to_check = brief & subject.within(near(brief, shut & ~brief))
+    return spans.union(around[to_check], near(brief & checked, shut & ~brief))

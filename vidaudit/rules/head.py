@@ -76,7 +76,7 @@ def looking_away(subject: Subject, policy: Policy) -> Outcome:
 def restless_windows(subject: Subject, policy: Policy) -> Spans:
     """Where glances put the short looks away near their limit for one window."""
     rule, cue = policy.looking_away, away_cue(subject, policy)
-    away = cue.active | (cue.doubtful & ~cue.seen)
+    away = cue.active | (cue.doubtful & ~cue.seen & ~subject.within(spans.lasting(subject.when(~cue.seen), 1.5)))
     long_looks = spans.lasting(runs(subject, away, 0.0), rule.min_duration_s + 1)
     at_s = subject.t_s[away & subject.glance & ~subject.within(long_looks)]
     count = np.arange(1, len(at_s) + 1) - np.searchsorted(at_s, at_s - rule.window_s)

@@ -57,7 +57,8 @@ def judge(
     wrist = [] if policy.cockpit else judge_wrist(signals.wrist, policy.wrist)
     wrist = [outcome for outcome in wrist if policy.is_on(outcome.behaviour)]
 
-    events, curves = [], {}
+    events: list[Event] = []
+    curves: dict[tuple[str, str, str], Curve] = {}
     observed: dict[str, dict[str, Spans]] = {}
     for seat in seats:
         found = [*reconcile(video[seat], wrist), *(event for outcome in vehicle for event in outcome.events)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from vidaudit import spans
 from vidaudit.rules.activities import busy
-from vidaudit.rules.cues import Cue, episodes, outcome, runs
+from vidaudit.rules.cues import Cue, beside, episodes, outcome, runs
 from vidaudit.rules.outcome import Outcome
 from vidaudit.rules.policy import Policy
 from vidaudit.rules.subject import Subject, once
@@ -23,10 +23,17 @@ _SAME_YAWN_S = 1.2
 def yawn_cue(subject: Subject, policy: Policy) -> Cue:
     rule, ratio = policy.yawn, subject["mouth_ratio"]
     wide = ratio > rule.min_ratio
-    covered = _hand_at_mouth(subject) & ~(_eye_opening(subject) > _NARROWED + 0.05) & rule.through_hand
-    doubtful = ~wide & ((ratio > _AJAR * rule.min_ratio) | covered)
-    seen = np.isfinite(ratio) & (wide | ~covered)
-    return Cue("yawn", rule, "Mouth opening over its width", ratio, rule.min_ratio, seen, wide, doubtful)
+    narrowed = _eye_opening(subject) <= _NARROWED + 0.05
+    opened = ratio > 0.9 * _OPEN * rule.min_ratio
+    covered = _hand_at_mouth(subject) & ~opened & rule.through_hand
+    # Talk opens the mouth and a hand passes it all the time. One such glance is a sign only with a second sign.
+    squint = covered & narrowed
+    squint &= ~subject.within(spans.lasting(subject.when(squint), _MAX_COVERED_S + 2))
+    doubtful = opened | squint | (covered & beside(ratio > _AJAR * rule.min_ratio))
+    signs = (ratio > 0.85 * rule.min_ratio) | (opened & narrowed) | ((opened | squint) & beside(doubtful))
+    seen = np.isfinite(ratio)
+    label = "Mouth opening over its width"
+    return Cue("yawn", rule, label, ratio, rule.min_ratio, seen, wide, doubtful & ~wide, signs=signs)
 
 
 @once
@@ -56,7 +63,7 @@ def _behind_hand(subject: Subject, policy: Policy, cue: Cue) -> Spans:
     """A covered mouth reads as shut, so a yawn shows only as the hand comes and goes, and in the eyes."""
     covered = _hand_at_mouth(subject) & ~busy(subject, policy) & ~(cue.values > _AJAR * cue.threshold)
 
-    def beside(time: Spans, share: float) -> np.ndarray:
+    def open_at(time: Spans, share: float) -> np.ndarray:
         """Whether the mouth was this far open just before, and just after."""
         opened = subject.when(cue.values > share * cue.threshold)
         return np.array([spans.covered(opened, edge - _BESIDE_S, edge + _BESIDE_S) > 0 for edge in time.T])
@@ -64,8 +71,8 @@ def _behind_hand(subject: Subject, policy: Policy, cue: Cue) -> Spans:
     hands = runs(subject, covered, 0.0)
     squints = spans.lasting(runs(subject, covered & ~(_eye_opening(subject) > _NARROWED), 0.15), 1.0)
     found = spans.union(
-        hands[beside(hands, 1).any(axis=0) & beside(hands, _AJAR).all(axis=0)],
-        squints[beside(squints, _AJAR).any(axis=0)],
+        hands[open_at(hands, 1).any(axis=0) & open_at(hands, _AJAR).all(axis=0)],
+        squints[open_at(squints, _AJAR).any(axis=0)],
     )
     watched_s = spans.covered(subject.closely_seen, *found.T)
     shut_s = spans.covered(subject.when(~(cue.values > _SHUT * cue.threshold)), *found.T)
@@ -74,7 +81,7 @@ def _behind_hand(subject: Subject, policy: Policy, cue: Cue) -> Spans:
     whole = spans.merge(
         spans.union(found, subject.when(cue.values > _AJAR * cue.threshold)), cue.rule.bridge_s
     )
-    return spans.lasting(whole[spans.covered(found, *whole.T) > 0], cue.rule.min_duration_s)
+    return spans.lasting(whole[spans.covered(found, *whole.T) > 0], 1.4 * cue.rule.min_duration_s)
 
 
 def _narrowed(subject: Subject, time: Spans) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A decoded frame, from which only the regions that a network needs are converted to RGB."""
 
 import math
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 
@@ -70,6 +71,13 @@ class Picture:
     def grey(self, region: Region, width: int, height: int | None = None) -> np.ndarray:
         """The region's luma as stored, at a third of the cost of `crop`."""
         return self._warp(0, region, (width, height or width))
+
+    def equalised(self) -> "Picture":
+        """The picture with its contrast raised locally (CLAHE)."""
+        other = copy(self)
+        luma = cv2.createCLAHE(clipLimit=4.0, tileGridSize=(4, 4)).apply(self._pyramids[0][0])
+        other._pyramids = [[luma], *self._pyramids[1:]]
+        return other
 
     def _warp(self, plane: int, region: Region, size: tuple[int, int]) -> np.ndarray:
         pyramid = self._pyramids[plane]

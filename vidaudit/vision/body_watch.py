@@ -15,10 +15,11 @@ from vidaudit.vision.pose import Body, fit_body
 from vidaudit.vision.posture import body_signals
 from vidaudit.vision.tracking import Person
 
-SLOW_CLOCK_S = 3.5  # the heads run this often, whatever the gate says
+# How often the heads run: with a hand in reach, with none, and on a picture that does not change.
+_HAND_CLOCK_S, _SLOW_CLOCK_S, _STILL_CLOCK_S = 1.9, 3.9, 9.9
 _CHANGE = 0.22  # of the crop's contrast, in the part of it that changed most
-_HAND_IN_REACH = 2.6  # face sizes from the face
-_DOUBT = 0.2  # a score from which the heads keep looking
+_HAND_AT_FACE, _HAND_IN_REACH = 1.3, 2.6  # face sizes from the face
+_DOUBT = 0.3  # a score from which the heads keep looking
 _TOUCHING = 1.2  # face sizes from another's face
 
 
@@ -34,10 +35,12 @@ class BodyWatch:
         self.region = Region(face.x, face.y + 0.8 * face.size, 3.6 * face.size, 3.6 * face.size)
         self.thumbnail = picture.grey(self.region, 32)
 
-    def update(self, networks: Networks, picture: Picture, person: Person, others: Sequence[Person]) -> None:
-        due = not 0 <= picture.t_s - self.signals.get("objects_at_s", -math.inf) < SLOW_CLOCK_S
+    def update(
+        self, networks: Networks, picture: Picture, person: Person, others: Sequence[Person], objects: bool = True
+    ) -> None:
+        since_s = abs(picture.t_s - self.signals.get("objects_at_s", -math.inf))
         same_sight = self.signals.get("with_face") == person.face_found
-        if not due and same_sight and not self._changed(picture):
+        if since_s < _STILL_CLOCK_S and same_sight and not self._changed(picture):
             return
         self.remember(picture, person.box)
         before, self.signals = self.signals, {"with_face": float(person.face_found)}
@@ -53,9 +56,14 @@ class BodyWatch:
                 "missed_at_s": before.get("missed_at_s", picture.t_s),
             }
             return
+        if not objects:
+            self.signals["objects_at_s"] = picture.t_s
+            return
         names = object_names(networks.models_dir)
         doubt = any(before.get(name, 1) >= _DOUBT for name in names)
-        if due or doubt or not body or self.signals["hand_to_face"] <= _HAND_IN_REACH:
+        hand = self.signals.get("hand_to_face", _HAND_IN_REACH)
+        wait_s = 0 if doubt or hand <= _HAND_AT_FACE else _HAND_CLOCK_S if hand <= _HAND_IN_REACH else _SLOW_CLOCK_S
+        if since_s >= wait_s:
             head = person.box if person.face_found or not body else body.head
             for name, seen in find_objects(networks, picture, head, [each.box for each in faces]).items():
                 self.signals[name] = seen.score

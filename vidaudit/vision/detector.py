@@ -76,6 +76,8 @@ def _detect(
         weights = scores[same] / scores[same].sum()
         (x, y), *keypoints = region.to_picture(np.tensordot(weights, points[same], 1))
         size = float(weights @ sizes[same]) * region.width
+        if region.mirrored:
+            keypoints[:2] = keypoints[1::-1]
         found.append(Detection(float(x), float(y), size, float(scores[0]), np.array(keypoints)))
         points, sizes, scores = points[~same], sizes[~same], scores[~same]
     return found

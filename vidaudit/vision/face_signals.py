@@ -4,11 +4,13 @@ import cv2
 import numpy as np
 
 from vidaudit.video.picture import Picture, Region
+from vidaudit.vision.detector import Box
 from vidaudit.vision.eyes import read_eye
 from vidaudit.vision.mesh import Mesh
 from vidaudit.vision.networks import Networks
 
 _FAR_EYE_HIDDEN_DEG = 32.0
+_DARK = 30.0  # mean luma, where black is 16
 _PLAINLY_OPEN = -4.0  # log-odds of being shut
 
 
@@ -20,7 +22,6 @@ def face_signals(networks: Networks, picture: Picture, mesh: Mesh) -> dict[str, 
     if abs(yaw) < _FAR_EYE_HIDDEN_DEG and (eyes[0].shut > _PLAINLY_OPEN or eyes[0].hidden > 0.2):
         eyes.append(read_eye(networks, picture, mesh, far))
     shut = [eye.shut for eye in eyes]
-    face = picture.grey(Region(mesh.box.x, mesh.box.y, mesh.box.size, mesh.box.size), 48)
     return {
         "yaw_deg": yaw,
         "pitch_deg": pitch,
@@ -31,10 +32,17 @@ def face_signals(networks: Networks, picture: Picture, mesh: Mesh) -> dict[str, 
         "eyes_hidden": sum(eye.hidden for eye in eyes) / len(eyes),
         "gaze_x": eyes[0].gaze_x,
         "gaze_y": eyes[0].gaze_y,
-        "face_px": mesh.box.size,
-        "face_brightness": float(face.mean()),
-        "face_contrast": float(face.std()),
     }
+
+
+def face_quality(picture: Picture, face: Box) -> dict[str, float]:
+    grey = picture.grey(Region(face.x, face.y, face.size, face.size), 48)
+    return {"face_px": face.size, "face_brightness": float(grey.mean()), "face_contrast": float(grey.std())}
+
+
+def lit(picture: Picture) -> Picture:
+    """The picture in which to look for faces. CLAHE finds more of them in the dark, and misreads eyes otherwise."""
+    return picture.equalised() if picture_signals(picture)["brightness"] < _DARK else picture
 
 
 def picture_signals(picture: Picture) -> dict[str, float]:

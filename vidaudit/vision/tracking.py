@@ -71,7 +71,9 @@ class Tracker:
         person = Person(max((each.number for each in self.people), default=-1) + 1, face)
         sure = face.score >= _SURE_DETECTION
         behind = face.size < FRONT_ROW_SIZE * max((each.box.size for each in self.people), default=0)
-        again = face if sure else None if behind else self._detect_near(picture, person)
+        again = face if sure else None
+        if not sure and not behind:
+            again = self._detect_near(picture, person) or self._detect_near(picture, person, mirrored=True)
         if again:
             self._locate(picture, person, again, needs=0)
             body = None if sure or person.mesh else fit_body(self.networks, picture, person.box)
@@ -110,9 +112,10 @@ class Tracker:
         again = mesh.score >= 0.5 and (shift > 0.08 * region.width or mesh.score < _SURE_MESH)
         return fit_mesh(self.networks, picture, found) if again else mesh
 
-    def _detect_near(self, picture: Picture, person: Person) -> Detection | None:
+    def _detect_near(self, picture: Picture, person: Person, mirrored: bool = False) -> Detection | None:
         side = person.box.size * _SEARCH_SIZE
-        faces = detect_faces(self.networks, picture, Region(person.box.x, person.box.y, side, side), _FAINT)
+        region = Region(person.box.x, person.box.y, side, side, mirrored=mirrored)
+        faces = detect_faces(self.networks, picture, region, _FAINT)
         taken = [other.box for other in self.people if other is not person and other.face_found]
         own = [f for f in faces if _apart(person.box, f) <= min([_SAME_HEAD, *(_apart(b, f) for b in taken)])]
         return own[0] if own else None
