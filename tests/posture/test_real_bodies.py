@@ -13,13 +13,13 @@ def test_a_driver_who_twists_round_is_seen_turning_back(networks, frames):
     face = faces_by_size(networks, before)[0]
     assert body_signals(fit_body(networks, before, face), face, None)["turning_back"] < 0.2
     for picture in turned:
-        assert body_signals(fit_body(networks, picture, face), face, None, 50)["turning_back"] > 0.5
+        assert body_signals(fit_body(networks, picture, face), face, None)["twisted"] > 0.5
 
 
 def test_a_look_out_of_the_window_is_no_turn(networks, frames):
     before, looking = frames("car_day_look_window_passenger_hw052.mp4", [2, 4])
     face = max(faces_by_size(networks, before), key=lambda face: face.x)
-    assert body_signals(fit_body(networks, looking, face), face, None, 50)["turning_back"] < 0.5
+    assert body_signals(fit_body(networks, looking, face), face, None)["twisted"] < 0.5
 
 
 def test_the_empty_seat_beside_a_driver_holds_no_body(networks, frames):
