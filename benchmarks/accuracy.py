@@ -22,7 +22,7 @@ CALM_S = 5
 
 
 def vidaudit(*arguments: object) -> None:
-    subprocess.run([sys.executable, "-m", "vidaudit", *map(str, arguments)], check=True)
+    subprocess.run([sys.executable, "-m", "vidaudit", *map(str, arguments)], check=True, stderr=subprocess.DEVNULL)
 
 
 def scan(folder: Path, out: Path, *options: str) -> pl.DataFrame:
@@ -37,9 +37,7 @@ def compare(reference: pl.DataFrame, other: pl.DataFrame) -> None:
         pl.col("start_s") < pl.col("end_s_right"), pl.col("start_s_right") < pl.col("end_s")
     )
     lost = reference.join(pairs, on=["source", "behaviour", "start_s"], how="anti")
-    added = other.join(
-        pairs, left_on=other.columns[:3], right_on=["source", "behaviour", "start_s_right"], how="anti"
-    )
+    added = other.join(pairs, left_on=other.columns[:3], right_on=["source", "behaviour", "start_s_right"], how="anti")
     print(f"{reference.height - lost.height} of {reference.height} events found again; {added.height} added")
     moved_s = np.abs(pairs["start_s", "end_s"].to_numpy() - pairs["start_s_right", "end_s_right"].to_numpy())
     print(f"{(moved_s <= 0.15).sum()} of {moved_s.size} edges within 0.15 s")

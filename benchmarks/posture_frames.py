@@ -25,17 +25,13 @@ STEP_S = 0.5
 def checks(networks: Networks, path: Path, labels: list[dict[str, str]]) -> Iterator[tuple[str, bool]]:
     """Questions about each frame of a clip, and their answers."""
     index, tracker = index_video(path), Tracker(networks)
-    for _, picture in read_frames(
-        path, index, index.nearest(np.arange(0, index.frames["t_s"].max(), STEP_S))
-    ):
+    for _, picture in read_frames(path, index, index.nearest(np.arange(0, index.frames["t_s"].max(), STEP_S))):
         tracker.search(picture)
         if not tracker.people:
             continue
         driver = tracker.front_row()[0]
         beside = Box(picture.width - driver.box.x, driver.box.y, driver.box.size)
-        free = all(
-            math.hypot(p.box.x - beside.x, p.box.y - beside.y) > 2 * beside.size for p in tracker.people
-        )
+        free = all(math.hypot(p.box.x - beside.x, p.box.y - beside.y) > 2 * beside.size for p in tracker.people)
         if free and path.name.startswith("car") and not path.name.startswith("car_side"):
             yield "a body in the empty seat beside the driver", bool(fit_body(networks, picture, beside))
         body = fit_body(networks, picture, driver.box)

@@ -49,9 +49,7 @@ def short_files(folder: Path) -> None:
     pieces.mkdir(exist_ok=True)
     for path in videos(footage(folder.parent, "480p")):
         cut = ["-c", "copy", "-f", "segment", "-segment_time", "10", "-reset_timestamps", "1"]
-        subprocess.run(
-            ["ffmpeg", "-v", "error", "-i", path, *cut, pieces / f"{path.stem}-%d.mp4"], check=True
-        )
+        subprocess.run(["ffmpeg", "-v", "error", "-i", path, *cut, pieces / f"{path.stem}-%d.mp4"], check=True)
     for number in range(1000):
         join(folder / f"clip-{number}" / "cab.mp4", [videos(pieces)[number % len(videos(pieces))]])
 
@@ -121,16 +119,12 @@ def contestants(work: Path, folder: Path, device: str) -> dict[str, Callable[[],
     def decode() -> float:
         # A file a core, or ffmpeg's own threads where there is only one: whichever keeps the cores full.
         threads = 1 if len(videos(folder)) >= core_count() else 0
-        commands = [
-            ("ffmpeg", "-nostdin", "-threads", threads, "-i", v, "-f", "null", "-") for v in videos(folder)
-        ]
+        commands = [("ffmpeg", "-nostdin", "-threads", threads, "-i", v, "-f", "null", "-") for v in videos(folder)]
         with ThreadPoolExecutor(core_count()) as pool:
             return max(pool.map(lambda command: run(*command), commands))
 
     def baseline(rate: int) -> float:
-        return run(
-            mediapipe_python(work), Path(__file__).with_name("mediapipe_baseline.py"), rate, *videos(folder)
-        )
+        return run(mediapipe_python(work), Path(__file__).with_name("mediapipe_baseline.py"), rate, *videos(folder))
 
     return {
         "vidaudit": scan,

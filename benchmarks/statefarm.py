@@ -54,9 +54,7 @@ def read_photos(networks: Networks) -> list[Photo]:
         rows = [row for row in csv.DictReader(file) if row["label"] in CLASS_OF]
     photos, seats = [], Seats()
     # As in a scan, a driver whose face is not found is sought where it has been before.
-    for row in tqdm(
-        sorted(rows, key=lambda row: row["label"] != "safe"), "Bodies", leave=False, disable=None
-    ):
+    for row in tqdm(sorted(rows, key=lambda row: row["label"] != "safe"), "Bodies", leave=False, disable=None):
         picture = read_photo(FOLDER / row["file"])
         found = seats.find(networks, picture, row["group"])
         photos.append(Photo(CLASS_OF[row["label"]], row["group"], picture, found))
@@ -67,9 +65,7 @@ def teach_heads(networks: Networks, photos: Sequence[Photo], shipped: Mapping[st
     """The steps of `vidaudit learn head`, with one embedding shared by the three heads."""
     scenes = [trimmed(Scene(p.picture, p.found[1], [], {p.label: UNBOXED})) for p in photos if p.found]
     steps = head_teaching._STEPS
-    views = [
-        v for each in head_teaching.embed(networks, scenes, [1] * len(scenes), shipped, steps) for v in each
-    ]
+    views = [v for each in head_teaching.embed(networks, scenes, [1] * len(scenes), shipped, steps) for v in each]
     return {name: fit_head(views, name, steps, start) for name, start in shipped.items()}
 
 
@@ -108,13 +104,9 @@ def main(parts: Sequence[str]) -> None:
         if part != "shipped":
             held = held_out(groupings[part], labels, share=0.3)
             train, test = ([photos[n] for n in np.flatnonzero(rows)] for rows in (~held, held))
-            taught, _ = teach_posture(
-                [Posed(p.label, p.driver, Skeletons.of(*p.found)) for p in train if p.found]
-            )
+            taught, _ = teach_posture([Posed(p.label, p.driver, Skeletons.of(*p.found)) for p in train if p.found])
             heads, models = teach_heads(networks, train, shipped_heads), [*shipped, taught]
-        said = np.array(
-            [answers(networks, p, heads, models) for p in tqdm(test, part, leave=False, disable=None)]
-        )
+        said = np.array([answers(networks, p, heads, models) for p in tqdm(test, part, leave=False, disable=None)])
         title = f"{part}, {len({photo.driver for photo in test})} drivers"
         report(f"{title}, posture alone", test, said[:, 0])
         report(f"{title}, heads and posture", test, said[:, 1])

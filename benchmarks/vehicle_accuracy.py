@@ -54,9 +54,7 @@ def main() -> None:
     ):
         tar.extractall(folder, filter="data")
         blackvue = [
-            read(
-                path, path.with_suffix(".gps"), clip_start=datetime.strptime(path.name[:15], "%Y%m%d_%H%M%S")
-            )
+            read(path, path.with_suffix(".gps"), clip_start=datetime.strptime(path.name[:15], "%Y%m%d_%H%M%S"))
             for path in sorted(Path(folder).rglob("*.3gf"))
         ]
     for name, logs in {

@@ -83,9 +83,7 @@ def tally(recording: Recording, signals: pl.DataFrame, settings: WristSettings) 
 def pick_up_lessons() -> list[Lesson]:
     """A log for each of UTD-MHAD's wearers, composed of their cut gestures with rests in between."""
     clips = defaultdict(list)
-    for (subject, label, _), imu in read_parts(
-        "utd_mhad_wrist/utd.parquet", "subject", "label", "recording"
-    ).items():
+    for (subject, label, _), imu in read_parts("utd_mhad_wrist/utd.parquet", "subject", "label", "recording").items():
         clips[subject].append((label, imu))
     random = np.random.default_rng(0)
     lessons = []
@@ -100,9 +98,7 @@ def pick_up_lessons() -> list[Lesson]:
         imu = pl.concat(parts).with_columns(t_s=pl.int_range(pl.len()) / UTD_HZ)
         labels = pl.DataFrame(marks, ["start_s", "end_s"], orient="row")
         lessons.append(
-            Lesson(
-                imu, "right", labels.with_columns(behaviour=pl.lit("fetching_item"), certainty=pl.lit("sure"))
-            )
+            Lesson(imu, "right", labels.with_columns(behaviour=pl.lit("fetching_item"), certainty=pl.lit("sure")))
         )
     return lessons
 
@@ -122,12 +118,8 @@ def main() -> None:
         print(f"{row:50}", *(f"{cell:>18}" for cell in cells))
 
     taught = teach("fetching_item", pick_up_lessons())
-    drives = [
-        match_gestures(each.imu, None, [taught.bank]) for each in recordings if each.dataset == "driving"
-    ]
-    on_drives = sum(
-        len(outcome.events) for drive in drives for outcome in judge_wrist(drive, WristSettings())
-    )
+    drives = [match_gestures(each.imu, None, [taught.bank]) for each in recordings if each.dataset == "driving"]
+    on_drives = sum(len(outcome.events) for drive in drives for outcome in judge_wrist(drive, WristSettings()))
     print(
         f"taught pick-up (composed): {taught.found}/{taught.marks} found, {taught.false_events} false events "
         f"in {taught.other_s / 60:.0f} min of other gestures, {on_drives} on the drives"

@@ -98,9 +98,7 @@ def make_flight(folder: Path) -> None:
     t_s = np.arange(401)
     track = {
         "time (s)": t_s,
-        "altitude (ft)": np.interp(
-            t_s, [0, 40, 100, 290, 365, 400], [600, 600, 4400, 4400, 600, 600]
-        ).round(),
+        "altitude (ft)": np.interp(t_s, [0, 40, 100, 290, 365, 400], [600, 600, 4400, 4400, 600, 600]).round(),
         "speed (kt)": np.interp(t_s, [0, 20, 40, 100, 290, 365, 387], [12, 12, 90, 160, 160, 85, 12]).round(),
     }
     pl.DataFrame(track).write_csv(folder / "track.csv")

@@ -48,9 +48,7 @@ def portrait(shut: float = 0.0, yawn: float = 0.0) -> np.ndarray:
         weight = np.clip(np.minimum(x - outline[:, 0].min(), outline[:, 0].max() - x) / 5 + 1.8, 0, 1)
         # Skin from under the eye is drawn down over it, with a line of lashes at its edge.
         edge = upper + shut * (lower - upper)
-        skin = cv2.remap(
-            cv2.blur(rgb, (9, 5)), x, (lower + 12 + (y - lower) / 4).astype(np.float32), cv2.INTER_LINEAR
-        )
+        skin = cv2.remap(cv2.blur(rgb, (9, 5)), x, (lower + 12 + (y - lower) / 4).astype(np.float32), cv2.INTER_LINEAR)
         lid = cv2.GaussianBlur(weight * ((y > upper) & (y <= edge)), (0, 0), 1.5)[..., None]
         lashes = 0.7 * np.clip(2 * weight - 1, 0, 1) * np.exp(-(((y - edge + 2) / 2) ** 2))
         face = (face * (1 - lid) + 0.9 * skin * lid) * (1 - lashes[..., None])
@@ -99,9 +97,7 @@ def cab(*people: tuple[np.ndarray, int], width: int = 640) -> np.ndarray:
     return frame
 
 
-def write_video(
-    path: Path, frames: Iterable[np.ndarray], fps: int = 10, keyframe_s: float = 1, crf: int = 27
-) -> Path:
+def write_video(path: Path, frames: Iterable[np.ndarray], fps: int = 10, keyframe_s: float = 1, crf: int = 27) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w", format="mp4") as container:
         options = {"crf": str(crf), "g": str(round(fps * keyframe_s)), "bf": "0", "sc_threshold": "0"}

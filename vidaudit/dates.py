@@ -114,16 +114,13 @@ def _read_days(texts: list[str], order: DateOrder | None, remedy: str) -> dict[s
     if unread[0] == unread[-1] and readings[0] != readings[-1]:
         text = next(text for text in texts if readings[0][text] != readings[-1][text])
         raise InputError(
-            f"the date '{text.strip(' T,')}' may be day first or month first; "
-            f"write dates as YYYY-MM-DD{remedy}"
+            f"the date '{text.strip(' T,')}' may be day first or month first; write dates as YYYY-MM-DD{remedy}"
         )
     return readings[unread.index(min(unread))]
 
 
 def _read_day(text: str, order: DateOrder) -> int | None:
-    text = re.sub(
-        r"(?<=\d)(st|nd|rd|th|t$)|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b", "", text[:60].lower()
-    )
+    text = re.sub(r"(?<=\d)(st|nd|rd|th|t$)|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b", "", text[:60].lower())
     numbers, words = re.findall(r"[0-9]+", text), re.findall(r"[a-z]+", text)
     if len(numbers) == 1 and len(numbers[0]) == 8:
         numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
@@ -140,7 +137,5 @@ def _read_day(text: str, order: DateOrder) -> int | None:
         month, day, year = numbers
     if len(year) in (2, 4):
         with suppress(ValueError, OverflowError):
-            return (
-                date(int(year) + 2000 * (len(year) == 2), int(month), int(day)) - _EPOCH.date()
-            ).days * DAY_S
+            return (date(int(year) + 2000 * (len(year) == 2), int(month), int(day)) - _EPOCH.date()).days * DAY_S
     return None

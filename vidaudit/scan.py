@@ -64,9 +64,7 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
             results.remove(trip)
         records = judge_again(results, records, options.policy, workers)
         labels, faults = (options.labels, []) if options.labels is not None else labels_in(paths, found.base)
-        problems = sorted(
-            {*found.problems, *faults, *(problem for audit in audits for problem in audit.problems)}
-        )
+        problems = sorted({*found.problems, *faults, *(problem for audit in audits for problem in audit.problems)})
         skipped = found.skipped | {source: why for audit in audits for source, why in audit.skipped.items()}
         results.write_summary(problems, skipped)
 
@@ -97,9 +95,7 @@ def _audit_all(
         bench.advance = lambda done_s: progress.update(min(done_s, footage_s - progress.n))
         try:
             return list(
-                threads.map(
-                    lambda t: audit_trip(bench, results, history, t, flight if t.is_flight else road), trips
-                )
+                threads.map(lambda t: audit_trip(bench, results, history, t, flight if t.is_flight else road), trips)
             )
         except BaseException:
             bench.workers.stop()

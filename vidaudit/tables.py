@@ -80,9 +80,7 @@ def read_table(
     def wanted(names: Sequence[str]) -> list[str | None]:
         found = [known.get(squash(name)) for name in names]
         others = [(aliases or {}).get(squash(name)) for name in names]
-        return [
-            name or (other if other not in found else None) for name, other in zip(found, others, strict=True)
-        ]
+        return [name or (other if other not in found else None) for name, other in zip(found, others, strict=True)]
 
     header = find_header(path, lambda names: len(set(wanted(names)) - {None}))
     found = wanted(header.names) if header else []
@@ -237,8 +235,7 @@ def _refuse_grouping_points(cells: pl.Series) -> None:
 
 def _ambiguous(cell: str) -> NoReturn:
     raise InputError(
-        f"'{cell}' may hold decimals or a thousands separator; "
-        "write numbers without grouping, and with a decimal point"
+        f"'{cell}' may hold decimals or a thousands separator; write numbers without grouping, and with a decimal point"
     )
 
 

@@ -59,18 +59,14 @@ class Recording:
 @cache
 def _shaking(file: str) -> pl.DataFrame:
     axes = pl.col(ACCELERATION + ROTATION)
-    return pl.read_csv(SENSORS / "vehicle" / file).select(
-        pl.col("t_s") - pl.col("t_s").min(), axes - axes.median()
-    )
+    return pl.read_csv(SENSORS / "vehicle" / file).select(pl.col("t_s") - pl.col("t_s").min(), axes - axes.median())
 
 
 def on_the_road(imu: pl.DataFrame, file: str) -> pl.DataFrame:
     """`imu` plus the shaking and turning of a real car, from an arbitrary point in its drive."""
     car = _shaking(file)
     at_s = (imu["t_s"].to_numpy() + abs(imu["ax"].sum())) % car["t_s"][-1]
-    return imu.with_columns(
-        pl.col(axis) + np.interp(at_s, car["t_s"], car[axis]) for axis in ACCELERATION + ROTATION
-    )
+    return imu.with_columns(pl.col(axis) + np.interp(at_s, car["t_s"], car[axis]) for axis in ACCELERATION + ROTATION)
 
 
 def read_parts(file: str, *keys: str) -> dict[tuple, pl.DataFrame]:
@@ -88,9 +84,7 @@ def read_recordings() -> list[Recording]:
 
     recordings = [
         Recording("ha24", str(subject), imu, {label: whole(imu)})
-        for (subject, label, _), imu in read_parts(
-            "ha24_watch/ha24.parquet", "subject", "label", "recording"
-        ).items()
+        for (subject, label, _), imu in read_parts("ha24_watch/ha24.parquet", "subject", "label", "recording").items()
     ]
 
     wisdm = read_parts("wisdm_watch/wisdm.parquet", "subject", "label")

@@ -85,9 +85,7 @@ def _objects(rows: list[dict[str, str]]) -> dict[str, np.ndarray]:
     boxes = defaultdict(list)
     for row in rows:
         if row["x0"] and row["label"] in BEHAVIOUR_OF:
-            boxes[BEHAVIOUR_OF[row["label"]]].append(
-                [[float(row[axis + end]) for axis in "xy"] for end in "01"]
-            )
+            boxes[BEHAVIOUR_OF[row["label"]]].append([[float(row[axis + end]) for axis in "xy"] for end in "01"])
     return {name: np.array(corners) for name, corners in boxes.items()}
 
 

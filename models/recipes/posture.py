@@ -41,9 +41,7 @@ def photographed() -> tuple[Skeletons, np.ndarray]:
             rows = list(csv.DictReader(file))
         for row in rows:
             label = CLASS_OF.get(row.get("activity_hint", row["label"]))
-            for example in (
-                read_examples(networks, PHOTOS / name / row["file"], row["group"], []) if label else []
-            ):
+            for example in read_examples(networks, PHOTOS / name / row["file"], row["group"], []) if label else []:
                 if body := fit_body(networks, example.picture, example.face):
                     skeletons.append(Skeletons.of(body, example.face))
                     labels.append(CLASSES.index(label))
@@ -60,6 +58,4 @@ if __name__ == "__main__":
     )
     model.arrays["bias2"][CLASSES.index("turning_back")] += TURNING_BACK_OFFSET
     model.save(shipped_dir() / "posture" / f"{SHIPPED}{SUFFIX}")
-    print(
-        "Photos:", dict(zip(CLASSES, np.bincount(photo_labels, minlength=len(CLASSES)).tolist(), strict=True))
-    )
+    print("Photos:", dict(zip(CLASSES, np.bincount(photo_labels, minlength=len(CLASSES)).tolist(), strict=True)))

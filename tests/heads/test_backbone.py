@@ -24,9 +24,7 @@ def reference(networks, photo, tmp_path_factory):
     pixels = torch.tensor((photo / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).float()
     with torch.no_grad():
         states = model(pixels.permute(2, 0, 1)[None], output_hidden_states=True).hidden_states
-    return [
-        torch.nn.functional.layer_norm(states[depth][0, 1:], [384]).numpy() for depth in BACKBONE["depths"]
-    ]
+    return [torch.nn.functional.layer_norm(states[depth][0, 1:], [384]).numpy() for depth in BACKBONE["depths"]]
 
 
 @pytest.mark.parametrize(("device", "least_cosine"), [("cpu", 0.975), ("cuda", 0.999)])

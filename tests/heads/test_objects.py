@@ -20,9 +20,7 @@ def frame(data, networks):
     def read(name, t_s, change=lambda rgb: rgb):
         index = index_video(path := next((data / "video").rglob(name)))
         [(_, picture)] = read_frames(path, index, index.nearest(np.array([t_s])))
-        picture = Picture.from_rgb(
-            change(picture.crop(picture.whole, int(picture.width), int(picture.height)))
-        )
+        picture = Picture.from_rgb(change(picture.crop(picture.whole, int(picture.width), int(picture.height))))
         return picture, faces_by_size(networks, picture)[0]
 
     return read
@@ -47,9 +45,7 @@ def grey_and_mirrored(rgb):
         ("desk_crying_hand_on_face_laughing.mp4", 8, set()),
     ],
 )
-def test_an_object_is_found_at_the_face_and_a_bare_hand_is_not(
-    networks, frame, name, t_s, behaviours, change
-):
+def test_an_object_is_found_at_the_face_and_a_bare_hand_is_not(networks, frame, name, t_s, behaviours, change):
     picture, face = frame(name, t_s, change)
     sightings = found(networks, picture, face)
     assert set(sightings) == behaviours

@@ -35,9 +35,7 @@ def install(folder, layout, output, shape=(1, 3, 320, 320), keys="replaces_heads
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
     helper.set_model_props(model, {"names": str(dict(enumerate(CLASSES)))})
     onnx.save(model, folder / "best.onnx")
-    text = (
-        f'[detector]\nfile = "best.onnx"\nlayout = "{layout}"\n{keys}\n[detector.behaviours]\n{behaviours}\n'
-    )
+    text = f'[detector]\nfile = "best.onnx"\nlayout = "{layout}"\n{keys}\n[detector.behaviours]\n{behaviours}\n'
     (folder / "manifest.toml").write_text(text, encoding="utf-8")
 
 

@@ -55,9 +55,7 @@ def test_a_new_behaviour_is_learnt_and_found_on_other_drivers(networks, statefar
         ("vaping", 12, True, "no group can be held out"),
     ],
 )
-def test_a_lesson_that_cannot_work_is_refused(
-    networks, statefarm, tmp_path, name, count, one_person, message
-):
+def test_a_lesson_that_cannot_work_is_refused(networks, statefarm, tmp_path, name, count, one_person, message):
     for kind, label in (("yes", "radio"), ("no", "talking_passenger")):
         photos = list(statefarm(label).items())[:count]
         fill(tmp_path / kind, [("one" if one_person else group, path) for group, path in photos])

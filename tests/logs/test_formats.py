@@ -56,23 +56,18 @@ def test_each_file_reads_as_expected(formats, name):
             assert mean_size(main[:, 1:]) == pytest.approx(float(row["mean_abs_accel_ms2"]), abs=0.001)
             assert ("accel" in streams) == row["gravity_included"].startswith("yes")
         if row["mean_abs_gyro_rads"]:
-            assert mean_size(streams["gyro"][:, 1:]) == pytest.approx(
-                float(row["mean_abs_gyro_rads"]), abs=0.001
-            )
+            assert mean_size(streams["gyro"][:, 1:]) == pytest.approx(float(row["mean_abs_gyro_rads"]), abs=0.001)
         if row["max_speed_ms"]:
             assert np.nanmax(streams["gps"][:, 3]) == pytest.approx(float(row["max_speed_ms"]), abs=0.001)
         if part.clock == "utc":
-            assert main[0, 0] == pytest.approx(
-                datetime.fromisoformat(row["first_timestamp"]).timestamp(), abs=0.002
-            )
+            assert main[0, 0] == pytest.approx(datetime.fromisoformat(row["first_timestamp"]).timestamp(), abs=0.002)
         assert part.damage == ()
 
 
 def test_only_the_aircraft_fly(formats, data):
     tracks = ["garmin_g1000/garmin_g1000.csv", "flightradar24/JL516_3376ab31.csv", "gpx/garminconnect.gpx"]
     paths = [
-        formats / name
-        for name in (*tracks, "sensor_logger_android/Location.csv", "phyphox_ios_comma_car/Location.csv")
+        formats / name for name in (*tracks, "sensor_logger_android/Location.csv", "phyphox_ios_comma_car/Location.csv")
     ]
     assert [series.flies(read_file(path).streams["gps"]) for path in paths] == [
         True,
@@ -91,9 +86,7 @@ def test_an_apple_watch_gets_the_sign_of_the_others_and_keeps_its_hole(formats):
 
 def test_gravity_is_added_back_where_only_its_own_file_has_it(formats):
     names = ("Accelerometer.csv", "Gravity.csv", "Gyroscope.csv", "Location.csv")
-    log = read.read_log(
-        LogSource(tuple(formats / "sensor_logger_android" / name for name in names), "vehicle")
-    )
+    log = read.read_log(LogSource(tuple(formats / "sensor_logger_android" / name for name in names), "vehicle"))
     assert (log.has_gravity, log.imu.width, log.gps.height) == (True, 7, 1091)
     assert log.imu["az"].mean() == pytest.approx(9.69, abs=0.02)
     assert log.gps["t_s"][0] == pytest.approx(1.438, abs=0.001)

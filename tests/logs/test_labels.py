@@ -21,10 +21,8 @@ def labels(tmp_path):
         f"{HEADER}\nvan7/a.mp4,eyes_closed,1.5,83.25\nb.mp4,none,,\n",
         "\ufeffWeek 11\r\n\r\nFile;Behavior;Start (s);End (s)\r\n"
         "van7\\a.mp4;Eyes closed;1,5;83,25\r\n;;;\r\nb.mp4;None\r\n",
-        "end\tnote\tstart\tfile\tbehaviour\n"
-        '1:23.25\t"two\nlines"\t1.5 s\t./van7/a.mp4\teyes-closed\n\t\t\tb.mp4\tnone',
-        f"{HEADER},note\n# first card\nvan7/a.mp4, eyes_closed, 1.5, 83.25, dark, blurred\n"
-        f"{HEADER}\nb.mp4,none\n",
+        'end\tnote\tstart\tfile\tbehaviour\n1:23.25\t"two\nlines"\t1.5 s\t./van7/a.mp4\teyes-closed\n\t\t\tb.mp4\tnone',
+        f"{HEADER},note\n# first card\nvan7/a.mp4, eyes_closed, 1.5, 83.25, dark, blurred\n{HEADER}\nb.mp4,none\n",
     ],
 )
 def test_labels_read_the_same_however_they_are_typed(labels, text):

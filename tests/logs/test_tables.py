@@ -119,9 +119,7 @@ def test_dates_in_any_spelling_give_the_same_times(load, spelling):
 
 
 def test_parquet_with_a_zoned_clock(load, tmp_path):
-    times = pl.Series([START + timedelta(seconds=t_s) for t_s in VALUES[:, 0]]).dt.convert_time_zone(
-        "Asia/Tokyo"
-    )
+    times = pl.Series([START + timedelta(seconds=t_s) for t_s in VALUES[:, 0]]).dt.convert_time_zone("Asia/Tokyo")
     pl.DataFrame(VALUES[:, 1:], NAMES[1:]).with_columns(time=times).write_parquet(tmp_path / "a")
     log = load((tmp_path / "a").read_bytes(), "log [1].parquet")
     assert (log.imu.to_numpy(), log.start_utc) == (pytest.approx(VALUES, abs=1e-4), START)
@@ -140,16 +138,12 @@ def test_each_sensor_may_have_rows_of_its_own(load):
 @pytest.mark.parametrize("per_ms", [1, 3.6, 2.23694, 1.94384])
 def test_positions_show_the_unit_of_a_speed(load, per_ms):
     rows = [[t_s, 50 + t_s * 20 / 111_195, 8, 20 * per_ms] for t_s in range(30)]
-    assert load(as_text(["time", "lat", "lon", "speed"], rows)).gps["speed_ms"].mean() == pytest.approx(
-        20, abs=0.01
-    )
+    assert load(as_text(["time", "lat", "lon", "speed"], rows)).gps["speed_ms"].mean() == pytest.approx(20, abs=0.01)
 
 
 def test_a_position_held_between_fixes_gives_an_even_speed(load):
     rows = [[i / 10, 50 + i // 10 * 20 / 111_195, 8] for i in range(95)]
-    assert load(as_text(["time_s", "lat", "lon"], rows)).gps["speed_ms"].to_numpy() == pytest.approx(
-        20, abs=0.01
-    )
+    assert load(as_text(["time_s", "lat", "lon"], rows)).gps["speed_ms"].to_numpy() == pytest.approx(20, abs=0.01)
 
 
 AMBIGUOUS = {

@@ -114,9 +114,7 @@ def test_a_date_at_the_end_of_time_is_refused(load):
         load("a.gpx", gpx(3, year=9999))
 
 
-JUNK = st.sampled_from([b'"', b",", b"\n", b"\0", b"1e308", b"nan", b"-", b"9999", b""]) | st.binary(
-    max_size=4
-)
+JUNK = st.sampled_from([b'"', b",", b"\n", b"\0", b"1e308", b"nan", b"-", b"9999", b""]) | st.binary(max_size=4)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -24,13 +24,9 @@ def drive(mount=0):
     speed = 20 + np.cumsum(forward) * 0.04
     yaw = pulse(120, 124, 0.3)
     turn = np.linalg.qr(random.normal(size=(3, 3)))[0]
-    felt = np.column_stack([forward, pulse(120, 124, 4.5), 9.8 + 0 * T_S]) + random.normal(
-        0, 1, (len(T_S), 3)
-    )
+    felt = np.column_stack([forward, pulse(120, 124, 4.5), 9.8 + 0 * T_S]) + random.normal(0, 1, (len(T_S), 3))
     rotation = np.outer(yaw, [0, 0, 1]) + random.normal(0, 0.01, felt.shape)
-    imu = pl.DataFrame(
-        np.column_stack([T_S, felt @ turn, rotation @ turn]), ["t_s", *ACCELERATION, *ROTATION]
-    )
+    imu = pl.DataFrame(np.column_stack([T_S, felt @ turn, rotation @ turn]), ["t_s", *ACCELERATION, *ROTATION])
     return imu, pl.DataFrame({"t_s": T_S[::25] + 1, "speed_ms": speed[::25]})  # GPS is a second late
 
 
@@ -96,9 +92,7 @@ def test_a_jolt_while_standing_is_not_driving():
 
 @pytest.mark.parametrize("rows", [0, 1, 100])
 def test_a_very_short_log_assesses_nothing(rows):
-    assert (
-        judge_vehicle(vehicle_signals(Log(drive()[0].head(rows), NOTHING)), NOTHING, VehicleSettings()) == []
-    )
+    assert judge_vehicle(vehicle_signals(Log(drive()[0].head(rows), NOTHING)), NOTHING, VehicleSettings()) == []
 
 
 def test_speeding_needs_a_limit_and_must_last():
@@ -112,9 +106,7 @@ def test_speeding_needs_a_limit_and_must_last():
 def stops(*standing, creep_ms=0.0):
     t_s = np.arange(2000.0)
     speed = np.where(spans.contains(spans.merge(standing), t_s), creep_ms, 15.0)
-    return pl.DataFrame(
-        {"t_s": t_s, "speed_ms": speed, "lat_deg": np.cumsum(speed) / 111_195, "lon_deg": 0.0}
-    )
+    return pl.DataFrame({"t_s": t_s, "speed_ms": speed, "lat_deg": np.cumsum(speed) / 111_195, "lon_deg": 0.0})
 
 
 def test_a_red_light_and_a_creeping_queue_are_not_parking_but_a_long_standstill_is():

@@ -65,9 +65,7 @@ def test_time_without_scores_is_not_observed():
 
 
 def wrist_saw(*stretches):
-    events = [
-        Event("smoking", *each, 0.8, "low", "Matched.", "observation", origin="wrist") for each in stretches
-    ]
+    events = [Event("smoking", *each, 0.8, "low", "Matched.", "observation", origin="wrist") for each in stretches]
     return [Outcome("smoking", spans.merge([0, 200]), events)]
 
 

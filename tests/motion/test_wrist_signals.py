@@ -58,9 +58,7 @@ def test_a_window_with_missing_samples_is_matched_by_lcs():
         turning.filter(~pl.col("t_s").is_between(4, 5), pl.col("t_s") < 10)
     )
     assert start_s == pytest.approx(2, abs=0.06)
-    assert wrist_paper.matching_degree(values, np.full(wrist_paper.LENGTH, 115)) == pytest.approx(
-        0.8, abs=0.02
-    )
+    assert wrist_paper.matching_degree(values, np.full(wrist_paper.LENGTH, 115)) == pytest.approx(0.8, abs=0.02)
 
 
 def test_a_resting_hand_is_no_gesture_and_never_triggers_the_papers_method():

@@ -28,9 +28,7 @@ def test_the_shipped_model_knows_synthetic_drivers_that_it_was_not_trained_on():
 
 
 def test_a_posture_that_looks_like_normal_driving_is_not_trusted():
-    model, results = teach_posture(
-        posed("normal", "normal", 200) + posed("infotainment", "normal", 200, skip=200)
-    )
+    model, results = teach_posture(posed("normal", "normal", 200) + posed("infotainment", "normal", 200, skip=200))
     assert "infotainment" not in model.trusted
     assert [(r.label, r.examples) for r in results] == [("normal", 50), ("infotainment", 50)]
 

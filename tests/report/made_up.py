@@ -42,9 +42,7 @@ def add_trip(results, name, events=(), *, hours=1.0, seen=1.0, source=None, sign
         "scanned_on": date(2031, 4, 1),
         "files": [file],
         "start_local": MONDAY,
-        "provenance": Provenance(
-            version="1", models={"mesh": digest("mesh")}, device="cpu", sampling="adaptive"
-        ),
+        "provenance": Provenance(version="1", models={"mesh": digest("mesh")}, device="cpu", sampling="adaptive"),
         "policy": policy,
         "policy_settings": load_policy(policy).model_dump(mode="json"),
         "policy_sha256": digest(policy),
@@ -53,9 +51,7 @@ def add_trip(results, name, events=(), *, hours=1.0, seen=1.0, source=None, sign
     }
     record = TripRecord(trip=name, duration_s=duration_s, **defaults | fields)
     rows = [_row(record, file, index, given) for index, given in enumerate(events)]
-    results.save(
-        record, pl.DataFrame(rows, schema=EVENT_SCHEMA), signals or Signals(track=_track(duration_s))
-    )
+    results.save(record, pl.DataFrame(rows, schema=EVENT_SCHEMA), signals or Signals(track=_track(duration_s)))
     return record
 
 
@@ -64,8 +60,7 @@ def add_flight(results, name, events=(), **fields):
     edges = [0, 540, 600, 1800, 5400, 6600, 7140, 7200]
     phases = list(zip(edges, edges[1:], PHASES, strict=False))
     placed = [
-        {"seat": "left", "phase": next(p for _, end_s, p in phases if e["trip_start_s"] < end_s)} | e
-        for e in events
+        {"seat": "left", "phase": next(p for _, end_s, p in phases if e["trip_start_s"] < end_s)} | e for e in events
     ]
     flight = {"hours": 2, "is_flight": True, "seats": ["left", "right"], "phases": phases}
     return add_trip(results, name, placed, **flight | fields)

@@ -141,9 +141,7 @@ def test_names_appear_as_typed_and_the_pdf_has_contents_and_page_numbers(results
         add_trip(results, f"t{index}", [event("smoking", 5, reason=name)], vehicle=name, **driven_by(name))
     pdf, page = write("report.pdf")
     markup = page.read_text(encoding="utf-8")
-    assert (
-        "<script" not in markup and "<img src=x" not in markup and "http" not in markup.replace("http-", "")
-    )
+    assert "<script" not in markup and "<img src=x" not in markup and "http" not in markup.replace("http-", "")
     reader = PdfReader(pdf)
     printed = [" ".join(sheet.extract_text().split()) for sheet in reader.pages]
     for name in names:

@@ -49,9 +49,7 @@ def plant(results):
     return {
         "problems": [*record.problems, Problem(f"{PLANTED}.mov", "the file is empty")],
         "skipped": {f"{PLANTED}/nose.mp4": "outside camera"},
-        "labels": pl.DataFrame(
-            rows, ["file", "behaviour", "start_s", "end_s", "certainty", "seat"], orient="row"
-        ),
+        "labels": pl.DataFrame(rows, ["file", "behaviour", "start_s", "end_s", "certainty", "seat"], orient="row"),
     }
 
 
@@ -80,9 +78,7 @@ def test_nor_when_they_are_planted_in_the_files_that_a_scan_reads(samples, tmp_p
     folder.mkdir(parents=True)
     shutil.copy(samples / "fleet/van-12/DCIM/Movie/2026_0616_133020_I.MP4", folder / f"{PLANTED} cabin.mp4")
     track = (samples / "flights/hop/track.csv").read_text(encoding="utf-8")
-    named = "".join(
-        f'{key} = "{PLANTED}"\n' for key in ("vehicle", "flight_number", "people.left", "people.right")
-    )
+    named = "".join(f'{key} = "{PLANTED}"\n' for key in ("vehicle", "flight_number", "people.left", "people.right"))
     for name, text in {
         f"{PLANTED}.csv": track,
         f"{PLANTED} cut short.mp4": PLANTED,

@@ -26,9 +26,7 @@ def test_without_pango_a_pdf_is_refused_with_advice_and_html_is_not(tmp_path, mo
         check_output(tmp_path / "report.pdf")
 
 
-@pytest.mark.parametrize(
-    ("theirs", "out"), [("x.html", "x.pdf"), ("x.csv", "x.csv"), ("x-flights.pdf", "x.pdf")]
-)
+@pytest.mark.parametrize(("theirs", "out"), [("x.html", "x.pdf"), ("x.csv", "x.csv"), ("x-flights.pdf", "x.pdf")])
 def test_someone_elses_file_is_never_replaced(results, write, tmp_path, theirs, out):
     add_trip(results, "a")
     add_flight(results, "b")

@@ -37,9 +37,7 @@ def audit(results, card):
     """One filmed trip with a call, which is the worse, and a yawn."""
     settings = load_policy("fleet").model_dump(mode="json")
     record, signals = filmed_trip(card, people={"driver": "<b>Driver 17</b> 李"}, policy_settings=settings)
-    events = pl.concat(
-        [events_of(record, ("yawn", 1, 2)), events_of(record, ("phone_call", 6, 10), severity="high")]
-    )
+    events = pl.concat([events_of(record, ("yawn", 1, 2)), events_of(record, ("phone_call", 6, 10), severity="high")])
     results.save(record, events, signals)
     results.write_summary()
     return results

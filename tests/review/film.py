@@ -80,9 +80,7 @@ def detail(rgb, face):
     """The share of a face's fine detail that is left."""
 
     def fine(picture):
-        return cv2.Laplacian(
-            cv2.cvtColor(np.ascontiguousarray(picture[face]), cv2.COLOR_RGB2GRAY), cv2.CV_32F
-        ).std()
+        return cv2.Laplacian(cv2.cvtColor(np.ascontiguousarray(picture[face]), cv2.COLOR_RGB2GRAY), cv2.CV_32F).std()
 
     return fine(rgb) / fine(frame(0))
 

@@ -89,18 +89,14 @@ def test_an_event_after_the_camera_stopped_has_no_evidence(results, card):
 def test_the_clip_of_a_long_event_is_cut_around_its_best_moment(card):
     record, _ = filmed_trip(card)
     record.files[1].duration_s = 600
-    video = pl.DataFrame(
-        {"t_s": [20.0, 200, 300], "smoking": [0.6, 0.95, 0.6], "smoking_x": 0.5, "smoking_y": 0.5}
-    )
+    video = pl.DataFrame({"t_s": [20.0, 200, 300], "smoking": [0.6, 0.95, 0.6], "smoking_x": 0.5, "smoking_y": 0.5})
     start_s, end_s = clip_span(scene_of(record, video, "driver", "smoking", (10, 310)))
     assert start_s < 200 < end_s == start_s + MAX_CLIP_S
 
 
 def test_the_picture_of_drowsiness_is_taken_while_the_eyes_are_shut(card):
     record, signals = filmed_trip(card)
-    video = signals.video.with_columns(
-        eyes_shut=pl.when(pl.col("t_s").is_between(2, 3)).then(4).otherwise(-4)
-    )
+    video = signals.video.with_columns(eyes_shut=pl.when(pl.col("t_s").is_between(2, 3)).then(4).otherwise(-4))
     scene = scene_of(record, video, "driver", "drowsiness", (1, 15))
     assert 2 <= scene.focus_s <= 3
     assert scene.telling.ravel() == pytest.approx([1.9, 3.1])

@@ -39,9 +39,7 @@ def purge(results, *options, answer=None):
 
 
 def contents(folder):
-    return {
-        path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and "lock" not in path.name
-    }
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and "lock" not in path.name}
 
 
 def test_an_expired_trip_leaves_no_trace_and_its_footage_stays(fleet, card):

@@ -55,9 +55,7 @@ def test_sleep_in_a_declared_rest_is_exempt_unless_the_policy_forbids_rest():
 
 
 def test_sleep_past_the_rest_is_an_overrun():
-    assert ("right", "rest_overrun", "finding") in found(
-        [90], [20, (60, SHUT), 10], rests=[("right", 15, 40)]
-    )
+    assert ("right", "rest_overrun", "finding") in found([90], [20, (60, SHUT), 10], rests=[("right", 15, 40)])
 
 
 @pytest.mark.parametrize("other", [SHUT, EMPTY])

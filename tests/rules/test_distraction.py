@@ -60,9 +60,7 @@ def test_a_straw_is_a_drink_and_not_also_a_cigarette():
 def test_a_passenger_disturbs_only_when_right_at_the_driver():
     assert told((20, {"other_face_distance": 4.5})) == []
     assert told(5, (3, {"other_face_distance": 1.5}), 5) == [("disturbance", 5, 8)]
-    assert told(5, (3, {"other_face_distance": 4.5, "other_hand_distance": 0.6}), 5) == [
-        ("disturbance", 5, 8)
-    ]
+    assert told(5, (3, {"other_face_distance": 4.5, "other_hand_distance": 0.6}), 5) == [("disturbance", 5, 8)]
 
 
 def test_a_covered_lens_is_reported_and_an_empty_seat_is_only_unobserved():

@@ -72,18 +72,14 @@ def test_a_yawn_goes_on_behind_a_hand_but_a_hand_alone_is_none():
 
 def test_the_fifteenth_yawn_is_a_finding():
     def findings(count):
-        return [
-            e.behaviour for e in judged(video(*[8, (2, YAWNING)] * count, 5)).events if e.status == "finding"
-        ]
+        return [e.behaviour for e in judged(video(*[8, (2, YAWNING)] * count, 5)).events if e.status == "finding"]
 
     assert findings(14) == []
     assert findings(15) == ["frequent_yawning"]
 
 
 def test_a_nod_may_hide_the_face_but_an_alert_dip_is_none():
-    assert told(10, (0.5, DROPPED), (1.5, HIDDEN | {"face_y": 0.55}), (0.5, DROPPED), 10) == [
-        ("nod", 10, 12.5)
-    ]
+    assert told(10, (0.5, DROPPED), (1.5, HIDDEN | {"face_y": 0.55}), (0.5, DROPPED), 10) == [("nod", 10, 12.5)]
     assert told(10, (2, {"pitch_deg": 42}), 10) == []
 
 

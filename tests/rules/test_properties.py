@@ -19,9 +19,7 @@ stories = st.lists(happenings, min_size=1, max_size=3).map(
 
 def timeline(rows, within_s=0.0):
     events = [event for event in judged(rows).events if event.behaviour != "drowsiness"]
-    return [
-        (e.behaviour, *(pytest.approx(t_s, abs=within_s) for t_s in (e.start_s, e.end_s))) for e in events
-    ]
+    return [(e.behaviour, *(pytest.approx(t_s, abs=within_s) for t_s in (e.start_s, e.end_s))) for e in events]
 
 
 def plain(rows):
@@ -36,9 +34,7 @@ def test_events_do_not_depend_on_the_frame_rate(story, rate):
 @given(stories, st.floats(1, 40), st.floats(0, 0.2))
 def test_events_do_not_depend_on_where_files_are_cut(story, cut_s, lost_s):
     rows = video(*story)
-    assert plain(rows.filter(~pl.col("t_s").is_between(cut_s, cut_s + lost_s))) == timeline(
-        rows, within_s=0.3
-    )
+    assert plain(rows.filter(~pl.col("t_s").is_between(cut_s, cut_s + lost_s))) == timeline(rows, within_s=0.3)
 
 
 @given(stories)
@@ -72,8 +68,6 @@ def test_drowsiness_and_restless_looks_survive_sampling():
         assert judged(sampled(rows)).events[0].behaviour == judged(rows).events[0].behaviour
 
 
-@pytest.mark.parametrize(
-    "story", [[*[4.9, (0.2, SHUT)] * 40], [(200, EMPTY)], [(200, SHUT | {"eyes_hidden": 1})]]
-)
+@pytest.mark.parametrize("story", [[*[4.9, (0.2, SHUT)] * 40], [(200, EMPTY)], [(200, SHUT | {"eyes_hidden": 1})]])
 def test_blinks_an_empty_seat_and_dark_glasses_need_no_close_look(story):
     assert not sampled(video(*story))["closely"].any()

@@ -35,9 +35,7 @@ def write_tracks(path, *tracks):
         streams = [container.add_stream("libx264", FPS, width=640, height=360) for _ in tracks]
         for frames in [*zip(*tracks, strict=True), [None] * len(tracks)]:
             for stream, rgb in zip(streams, frames, strict=True):
-                container.mux(
-                    stream.encode(None if rgb is None else av.VideoFrame.from_ndarray(rgb, "rgb24"))
-                )
+                container.mux(stream.encode(None if rgb is None else av.VideoFrame.from_ndarray(rgb, "rgb24")))
 
 
 def zeroed(source, path, from_s, size):
@@ -57,9 +55,7 @@ def card(tmp_path_factory, workers):
     write(folder / "vfr.mp4", [frames[n] for n in kept], pts=kept)
     for turns in (1, 2, 3):
         turned = [np.rot90(frame, -turns) for frame in frames]
-        write(
-            folder / f"rotated-{turns}.mp4", turned, shape=lambda s, n=turns: s.set_display_rotation(90 * n)
-        )
+        write(folder / f"rotated-{turns}.mp4", turned, shape=lambda s, n=turns: s.set_display_rotation(90 * n))
     write(folder / "edit-list.mp4", frames[:10] + frames, pts=range(-10, len(frames)))
     halves = [write(root / f"{n}.ts", half).read_bytes() for n, half in enumerate([frames[:60], frames[60:]])]
     (folder / "restart.ts").write_bytes(b"".join(halves))
@@ -98,9 +94,7 @@ def card(tmp_path_factory, workers):
     for name in ("._vfr.mp4", "preview.LRV", "preview.THM"):
         (folder / name).write_bytes(whole)
     (folder / "concat.mp4").write_text("ffconcat version 1.0\nfile vfr.mp4\n")
-    (folder / "playlist.ts").write_text(
-        "#EXTM3U\n#EXT-X-TARGETDURATION:8\n#EXTINF:8,\nwrap.ts\n#EXT-X-ENDLIST\n"
-    )
+    (folder / "playlist.ts").write_text("#EXTM3U\n#EXT-X-TARGETDURATION:8\n#EXTINF:8,\nwrap.ts\n#EXT-X-ENDLIST\n")
     write(folder / "huge.mp4", [np.zeros((16, 8400, 3), np.uint8)] * 3)
     write(
         folder / "endless.mp4",

@@ -23,9 +23,7 @@ def command(*arguments):
 
 
 def run(*arguments, **environment):
-    return subprocess.run(
-        command(*arguments), capture_output=True, encoding="utf-8", env=os.environ | environment
-    )
+    return subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", env=os.environ | environment)
 
 
 def events(results):
@@ -78,9 +76,7 @@ def test_offline_with_an_empty_cache_the_error_says_what_to_run(tmp_path):
     assert "vidaudit models" in done.stderr
 
     assert run("models", "--models", tmp_path / "models").returncode == 0
-    done = run(
-        "scan", tmp_path / "cab.mp4", "--out", tmp_path / "r.csv", "--models", tmp_path / "models", **offline
-    )
+    done = run("scan", tmp_path / "cab.mp4", "--out", tmp_path / "r.csv", "--models", tmp_path / "models", **offline)
     assert done.returncode == 0, done.stderr
 
 

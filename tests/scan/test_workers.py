@@ -72,9 +72,7 @@ def test_batches_across_files_measure_what_single_pictures_do(networks, tmp_path
         assert rows == [pytest.approx(row, abs=0.1) for row in look(task, networks)]
 
 
-def test_a_cluster_of_two_nodes_gives_the_local_results_though_a_worker_is_killed(
-    scan, tmp_path, monkeypatch
-):
+def test_a_cluster_of_two_nodes_gives_the_local_results_though_a_worker_is_killed(scan, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps Ray on loopback, on Linux too
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray writes one into the home folder

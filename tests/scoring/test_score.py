@@ -77,9 +77,7 @@ def test_an_event_from_the_file_before_finds_its_label():
 def test_labels_that_fit_no_file_or_several_are_reported():
     records = [trip("x", "van1/clip.mp4"), trip("y", "van2/clip.mp4")]
     rows = [(name, "yawn", 1, 3) for name in ("clip.mp4", "gone.mp4", "van2\\clip.mp4")]
-    scores = score(
-        records, events_of(records[1], ("yawn", 1, 3)), labels(*rows, ("van1/clip.mp4", "nod", 90, 95))
-    )
+    scores = score(records, events_of(records[1], ("yawn", 1, 3)), labels(*rows, ("van1/clip.mp4", "nod", 90, 95)))
     assert [problem.file for problem in scores.unmatched] == ["clip.mp4", "gone.mp4", "van1/clip.mp4"]
     assert counts(scores.overall.recall) == (1, 1)
 
@@ -158,9 +156,7 @@ def test_a_label_on_a_log_that_trips_share_goes_to_the_trip_that_holds_it():
     for record, from_s in zip(records, (0, 1000), strict=True):
         part = {"kind": "vehicle", "trip_start_s": -from_s, "skip_s": from_s, "duration_s": from_s + 60}
         record.files = [record.files[0].model_copy(update=part)]
-    braking = events_of(trip("pm", "day.csv"), ("harsh_braking", 10, 12)).with_columns(
-        origin=pl.lit("vehicle")
-    )
+    braking = events_of(trip("pm", "day.csv"), ("harsh_braking", 10, 12)).with_columns(origin=pl.lit("vehicle"))
     scores = score(records, braking, labels(("day.csv", "harsh_braking", 1010, 1012)))
     assert list(scores.behaviours) == ["harsh_braking"]
     assert (counts(scores.overall.recall), counts(scores.overall.pr)) == ((1, 1), (120, 120))

@@ -34,9 +34,7 @@ def events_of(record, *found, seat="driver", status="finding", severity="medium"
         file = record.file_at(start_s)
         rows.append(
             {
-                "event_id": hashlib.sha256(f"{record.trip}{seat}{behaviour}{start_s}".encode()).hexdigest()[
-                    :16
-                ],
+                "event_id": hashlib.sha256(f"{record.trip}{seat}{behaviour}{start_s}".encode()).hexdigest()[:16],
                 "trip": record.trip,
                 "seat": seat,
                 "source": file.source,

@@ -10,9 +10,7 @@ from click.testing import CliRunner
 from vidaudit.cli import main
 from vidaudit.files import RESULTS_MARKER
 
-linux_only = pytest.mark.skipif(
-    sys.platform != "linux", reason="needs links, pipes or names that are not text"
-)
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs links, pipes or names that are not text")
 
 
 def test_what_is_not_footage_is_no_fault(disk):
@@ -98,9 +96,7 @@ def test_inspect_reads_a_read_only_card_and_says_what_it_chose(disk):
     before = sorted(disk.root.iterdir())
     disk.root.chmod(0o555)
     try:
-        text, as_json = (
-            CliRunner().invoke(main, ["inspect", str(disk.root), *more]) for more in ([], ["--json"])
-        )
+        text, as_json = (CliRunner().invoke(main, ["inspect", str(disk.root), *more]) for more in ([], ["--json"]))
     finally:
         disk.root.chmod(0o755)
     assert (text.exit_code, sorted(disk.root.iterdir())) == (3, before)

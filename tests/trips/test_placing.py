@@ -141,9 +141,7 @@ def test_an_apps_export_is_one_recording_and_survives_a_bad_file(disk):
     disk.write("Export 1/Gravity.csv")
     disk.track("Export 1/Location.csv")
     found = disk.survey()
-    assert [log.sources for log in found.trips[0].logs] == [
-        ("Export 1/Accelerometer.csv", "Export 1/Location.csv")
-    ]
+    assert [log.sources for log in found.trips[0].logs] == [("Export 1/Accelerometer.csv", "Export 1/Location.csv")]
     assert ([p.file for p in found.problems], len(found.skipped)) == (["Export 1/Gyroscope.csv"], 2)
 
 

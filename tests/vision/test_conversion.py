@@ -38,16 +38,10 @@ def test_a_converted_network_gives_what_litert_does(wheel, name, for_cpu):
     ours = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"]).run(None, {"rgb": batch})
 
     for place, rgb in enumerate(batch):
-        original.set_tensor(
-            image["index"], np.float32([rgb / 255 * (1 - entry["darkest"]) + entry["darkest"]])
-        )
+        original.set_tensor(image["index"], np.float32([rgb / 255 * (1 - entry["darkest"]) + entry["darkest"]]))
         original.invoke()
-        theirs = {
-            each["name"]: original.get_tensor(each["index"])[0] for each in original.get_output_details()
-        }
-        compared = [
-            (ours[entry["outputs"].index(n)][place], theirs[n]) for n in theirs if n in entry["outputs"]
-        ]
+        theirs = {each["name"]: original.get_tensor(each["index"])[0] for each in original.get_output_details()}
+        compared = [(ours[entry["outputs"].index(n)][place], theirs[n]) for n in theirs if n in entry["outputs"]]
         assert len(compared) >= 2
         for mine, expected in compared:
             np.testing.assert_allclose(mine, expected, atol=0.02, rtol=1e-3)

@@ -43,12 +43,8 @@ def test_landmarks_agree_with_mediapipe_on_real_frames(networks, data, tmp_path)
     pictures = {}
     for name, t_s in FRAMES.items():
         index = index_video(data / "video" / "clips" / name)
-        ((_, pictures[name]),) = read_frames(
-            data / "video" / "clips" / name, index, index.nearest(np.array([t_s]))
-        )
-    np.savez(
-        tmp_path / "in.npz", **{n: p.crop(p.whole, int(p.width), int(p.height)) for n, p in pictures.items()}
-    )
+        ((_, pictures[name]),) = read_frames(data / "video" / "clips" / name, index, index.nearest(np.array([t_s])))
+    np.savez(tmp_path / "in.npz", **{n: p.crop(p.whole, int(p.width), int(p.height)) for n, p in pictures.items()})
     script = Path(__file__).with_name("mediapipe_landmarks.py")
     subprocess.run([python, script, tmp_path / "in.npz", tmp_path / "out.npz"], check=True)
 
@@ -80,11 +76,7 @@ def test_dark_glasses_hide_the_eyes(networks):
 def test_a_covered_lens_has_no_detail_for_all_its_noise_and_its_clock():
     covered = np.random.default_rng(0).normal(25, 8, (1080, 1920, 3)).clip(0).astype(np.uint8)
     cv2.putText(covered, "2026/06/01 08:15:00", (40, 1040), 0, 2, (255, 255, 255), 4)
-    assert (
-        picture_signals(Picture.from_rgb(covered))["detail"]
-        < 8
-        < picture_signals(Picture.from_rgb(cab()))["detail"]
-    )
+    assert picture_signals(Picture.from_rgb(covered))["detail"] < 8 < picture_signals(Picture.from_rgb(cab()))["detail"]
 
 
 def test_a_crop_is_the_region_it_names():

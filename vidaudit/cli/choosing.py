@@ -20,6 +20,9 @@ def trips(command: Callable[..., None]) -> Callable[..., None]:
     def chosen(driver: str | None, first: datetime | None, last: datetime | None, **rest: Any) -> None:
         from vidaudit.report.selection import Selection
 
-        command(selection=Selection(driver, first.date() if first else None, last.date() if last else None), **rest)
+        command(
+            selection=Selection(driver, first.date() if first else None, last.date() if last else None),
+            **rest,
+        )
 
     return chosen

@@ -21,9 +21,7 @@ if TYPE_CHECKING:
 @click.option("--behaviours", metavar="A,B", help="Score only these.")
 @click.option("--mistakes", is_flag=True, help="Also list each missed label and each false alarm.")
 @options.as_json
-def command(
-    results_dir: Path, labels: Path | None, behaviours: str | None, mistakes: bool, as_json: bool
-) -> None:
+def command(results_dir: Path, labels: Path | None, behaviours: str | None, mistakes: bool, as_json: bool) -> None:
     """Score a scan: PR, MR, FR, precision, recall and false alarms an hour.
 
     Without --labels, the figures are estimated from the verdicts given in `vidaudit review`.
@@ -42,11 +40,7 @@ def command(
     if unknown := [name for name in chosen if name not in known]:
         raise UsageError(f"--behaviours: unknown '{unknown[0]}'; choose from {', '.join(sorted(known))}")
 
-    scores = (
-        score_review(results, records, events, chosen)
-        if truth is None
-        else score(records, events, truth, chosen)
-    )
+    scores = score_review(results, records, events, chosen) if truth is None else score(records, events, truth, chosen)
     if scores is None:
         raise UsageError("nothing to score against: give --labels FILE, or first run `vidaudit review`")
     for problem in scores.unmatched:
@@ -66,10 +60,7 @@ def _print(scores: "Scores", mistakes: bool) -> None:
     click.echo(f"{scores.hours * 60:,.1f} minutes, scored by {scores.basis}. Brackets hold 95% intervals.")
     _table(
         ["Events", "Precision", "Recall", "False alarms an hour"],
-        [
-            [name, _share(m.precision), _share(m.recall), _rate(m.false_alarms_per_hour)]
-            for name, m in rows.items()
-        ],
+        [[name, _share(m.precision), _share(m.recall), _rate(m.false_alarms_per_hour)] for name, m in rows.items()],
     )
     _table(
         ["Time", "PR (accuracy)", "MR (missed)", "FR (false)"],
@@ -91,11 +82,7 @@ def _share(e: "Estimate | None", unit: str = "") -> str:
 
 
 def _rate(e: "Estimate | None") -> str:
-    return (
-        "not measured"
-        if e is None
-        else f"{e.value:.2f} [{e.low:.2f}-{e.high:.2f}] {e.count:g} in {e.total:.2f} h"
-    )
+    return "not measured" if e is None else f"{e.value:.2f} [{e.low:.2f}-{e.high:.2f}] {e.count:g} in {e.total:.2f} h"
 
 
 def _table(heads: list[str], rows: list[list[str]]) -> None:

@@ -45,9 +45,7 @@ def command(paths: tuple[Path, ...], roster: Path | None, jobs: int | None, as_j
         for reason, count in Counter(found.skipped.values()).most_common():
             lines.append(f"Skipped, {reason}: {_some(examples[reason], count)}")
         lines += [f"Problem, {problem.file}: {problem.message}" for problem in found.problems]
-        lines.append(
-            f"Trips: {len(found.trips)}. Skipped: {len(found.skipped)}. Problems: {len(found.problems)}."
-        )
+        lines.append(f"Trips: {len(found.trips)}. Skipped: {len(found.skipped)}. Problems: {len(found.problems)}.")
         # Names come from other people's cards, and must not steer the terminal.
         click.echo("\n".join(line if line.isprintable() else repr(line)[1:-1] for line in lines))
     raise SystemExit(1 if not found.trips else 3 if found.problems else 0)
@@ -77,13 +75,7 @@ def _describe(trip: "Trip") -> list[str]:
     ]
     lines = [f"{trip.name}: {', '.join(filter(None, facts))}"]
     for camera in trip.cameras:
-        role = (
-            f"{camera.seat} seat"
-            if camera.seat
-            else "cabin"
-            if camera.role == "cabin"
-            else "may be the cabin"
-        )
+        role = f"{camera.seat} seat" if camera.seat else "cabin" if camera.role == "cabin" else "may be the cabin"
         lines.append(f"  video ({role}): {_some(camera.segments[0].source, len(camera.segments))}")
     own = [log for log in trip.logs if log.format in ("BlackVue", "embedded GPS")]  # one for each clip
     if own:

@@ -11,9 +11,7 @@ from vidaudit.errors import UsageError
 @click.command("gesture")
 @options.paths
 @click.option("--labels", type=options.FILE, required=True, help="CSV of file, behaviour, start_s, end_s.")
-@click.option(
-    "--behaviour", "chosen", metavar="NAME", multiple=True, help="Teach only this. [default: all labelled]"
-)
+@click.option("--behaviour", "chosen", metavar="NAME", multiple=True, help="Teach only this. [default: all labelled]")
 @options.models
 def command(paths: tuple[Path, ...], labels: Path, chosen: tuple[str, ...], models_dir: Path | None) -> None:
     """Teach wrist gestures from labelled logs.

@@ -41,13 +41,9 @@ def command(folder: Path, models_dir: Path | None) -> None:
     click.echo(f"{'class':<17}{'found':>12}{'false':>14}")
     for each in results:
         found, false = f"{each.found} of {each.examples}", f"{each.false} of {each.others}"
-        click.echo(
-            f"{each.label:<17}{found:>12}{false:>14}{'' if each.passed else '  too unreliable to use'}"
-        )
+        click.echo(f"{each.label:<17}{found:>12}{false:>14}{'' if each.passed else '  too unreliable to use'}")
     if not set(model.trusted) - {"normal"}:
-        raise AuditError(
-            "no posture was learnt well enough, so nothing was written; add more people's examples"
-        )
+        raise AuditError("no posture was learnt well enough, so nothing was written; add more people's examples")
     model.save(path := models_dir / "posture" / f"{TAUGHT}{SUFFIX}")
     click.echo(f"Wrote {path}. Scan this camera's footage with --models {models_dir} to use it.")
     if problems:

@@ -32,9 +32,7 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
     results = Results(results_dir)
     with results.locked():
         stored = results.records()
-        chosen = (
-            selection.apply(stored) if selection.words and stored else purge.expired(stored, date.today())
-        )
+        chosen = selection.apply(stored) if selection.words and stored else purge.expired(stored, date.today())
         going = purge.plan(results, chosen)
         if undated := selection.undated(stored):
             click.echo(f"Kept, because their date is unknown: {count(undated, 'trip')}.", err=True)

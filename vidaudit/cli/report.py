@@ -66,9 +66,7 @@ def command(
             chosen = selection.apply(stored)
             if rules and all(record.is_flight != rules.cockpit for record in chosen):
                 base = "fleet" if rules.cockpit else "cockpit"
-                raise UsageError(
-                    f'--policy {policy}: these trips need {base}, or a file with extends = "{base}"'
-                )
+                raise UsageError(f'--policy {policy}: these trips need {base}, or a file with extends = "{base}"')
             click.echo(f"Trips to report on: {len(chosen):,}", err=True)
             records = judge_again(results, chosen, rules, workers)
             results.write_summary()

@@ -26,9 +26,7 @@ from vidaudit.cli import options
 @options.roster
 @options.jobs
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
-@click.option(
-    "--exhaustive", is_flag=True, help="Look closely at everything, not only where there is a doubt."
-)
+@click.option("--exhaustive", is_flag=True, help="Look closely at everything, not only where there is a doubt.")
 @click.option("--identify", is_flag=True, help="Show flights with their names, dates and pictures.")
 @options.models
 @click.option("--cluster", metavar="ADDRESS", help="Measure on this Ray cluster, over a shared file system.")

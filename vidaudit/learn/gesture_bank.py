@@ -53,20 +53,14 @@ def paper_template(recordings: Sequence[tuple[pl.DataFrame, Spans]]) -> np.ndarr
 
 def _build_matcher(examples: Sequence[Examples], gestures: tuple[str, ...], channels: int) -> Matcher:
     random = np.random.default_rng(0)
-    templates = np.concatenate(
-        [_averages(each.windows[:, :, :channels], each.templates, random) for each in examples]
-    )
+    templates = np.concatenate([_averages(each.windows[:, :, :channels], each.templates, random) for each in examples])
     windows = np.concatenate([_tilted(each.windows[:, :, :channels], random) for each in examples])
     sizes = [len(each.windows) for each in examples]
     classes = np.repeat(np.arange(len(examples)), sizes)
-    gesture_of = np.array(
-        [[each.gesture == name for name in (None, *gestures)] for each in examples], np.float32
-    )
+    gesture_of = np.array([[each.gesture == name for name in (None, *gestures)] for each in examples], np.float32)
     weights = np.repeat([each.weight / len(each.windows) for each in examples], sizes)
     features = likeness(dtw_distances(windows, templates))
-    return Matcher(
-        templates, _fit_layer(features, classes, (weights / weights.sum()).astype(np.float32)), gesture_of
-    )
+    return Matcher(templates, _fit_layer(features, classes, (weights / weights.sum()).astype(np.float32)), gesture_of)
 
 
 def _averages(windows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -96,9 +90,9 @@ def _fit_layer(features: np.ndarray, classes: np.ndarray, weights: np.ndarray) -
     """Multinomial logistic regression, by accelerated steps under Böhning's bound on the curvature."""
     wanted = np.eye(classes.max() + 1, dtype=np.float32)[classes]
     weighted = (features * weights[:, None]).T.copy()
-    step = np.linalg.inv(
-        (weighted @ features).astype(float) / 2 + _SHRINKAGE * np.eye(features.shape[1])
-    ).astype(np.float32)
+    step = np.linalg.inv((weighted @ features).astype(float) / 2 + _SHRINKAGE * np.eye(features.shape[1])).astype(
+        np.float32
+    )
     layer = ahead = np.zeros((features.shape[1], wanted.shape[1]), np.float32)
     for turn in range(_STEPS):
         gradient = weighted @ (softmax(features @ ahead) - wanted) + _SHRINKAGE * ahead

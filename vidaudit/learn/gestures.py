@@ -87,9 +87,7 @@ def read_lessons(paths: Sequence[Path], labels_file: Path) -> list[Lesson]:
         if len(fits) > 1:
             raise UsageError(f"{labels_file}: several logs are named '{name}'; add its folder")
         if not fits:
-            causes = [
-                problem.message for problem in ledger.problems if _ends_with(Path("/", problem.file), name)
-            ]
+            causes = [problem.message for problem in ledger.problems if _ends_with(Path("/", problem.file), name)]
             raise UsageError(f"{name}: {causes[0] if causes else 'labelled, but not among the logs given'}")
         names.setdefault(fits[0], []).append(name)
 
@@ -140,9 +138,7 @@ def teach(gesture: str, lessons: Sequence[Lesson]) -> Taught:
     found, false_events = np.sum([log.tally(gesture, s) for log, s in zip(logs, scores, strict=True)], axis=0)
 
     bank = _bank(gesture, logs, [each >= 0 for each in folds], shipped)
-    template = paper_template(
-        [(lesson.imu, spans.merge(lesson.marks(gesture, "sure"))) for lesson in lessons]
-    )
+    template = paper_template([(lesson.imu, spans.merge(lesson.marks(gesture, "sure"))) for lesson in lessons])
     if template is not None:
         bank = replace(bank, paper_templates={gesture: template})
     return Taught(gesture, bank, held_out, marks, int(found), int(false_events), float(other_s))
@@ -162,22 +158,16 @@ class _Marked:
     def of(cls, lesson: Lesson, gesture: str, shipped: Bank) -> "_Marked":
         windows = shipped.orient(cut_windows(lesson.imu), lesson.wrist)
         marks = lesson.marks(gesture, "sure")
-        near = spans.merge(
-            np.vstack([marks, lesson.marks(gesture, "unsure")]) + np.array([-0.5, 0.5]) * WINDOW_S
-        )
+        near = spans.merge(np.vstack([marks, lesson.marks(gesture, "unsure")]) + np.array([-0.5, 0.5]) * WINDOW_S)
         sampled = np.diff(np.searchsorted(windows.t_s, marks))[:, 0] > 0
         positive = spans.contains(spans.merge(marks), windows.t_s)
         return cls(windows, marks[sampled], near, positive, ~spans.contains(near, windows.t_s))
 
     def tally(self, gesture: str, score: np.ndarray) -> tuple[int, int]:
         """The marks found and the false events, under the default settings."""
-        [outcome] = judge_wrist(
-            pl.DataFrame({"t_s": self.windows.t_s, SCORE + gesture: score}), WristSettings()
-        )
+        [outcome] = judge_wrist(pl.DataFrame({"t_s": self.windows.t_s, SCORE + gesture: score}), WristSettings())
         events = spans.merge([(event.start_s, event.end_s) for event in outcome.events])
-        return (spans.covered(events, *self.marks.T) > 0).sum(), (
-            spans.covered(self.near, *events.T) == 0
-        ).sum()
+        return (spans.covered(events, *self.marks.T) > 0).sum(), (spans.covered(self.near, *events.T) == 0).sum()
 
 
 def _folds(logs: list[_Marked]) -> tuple[str, list[np.ndarray]]:

@@ -52,11 +52,7 @@ def _truth(places: np.ndarray, scene: Scene, name: str) -> np.ndarray:
     if name not in scene.shows:
         # A phone at the ear is no counter-example of phone use, though not what is meant by it.
         calling = name == "phone_use" and "phone_call" in scene.shows
-        return (
-            _truth(places, scene, "phone_call").clip(max=UNKNOWN)
-            if calling
-            else np.where(own, ABSENT, UNKNOWN)
-        )
+        return _truth(places, scene, "phone_call").clip(max=UNKNOWN) if calling else np.where(own, ABSENT, UNKNOWN)
     boxes = scene.shows[name]
     if not len(boxes):
         return np.where(own, MAYBE, UNKNOWN)

@@ -110,9 +110,7 @@ def teach(networks: Networks, lesson: Lesson) -> tuple[Head, Validation]:
         return fit_head([view for i in np.flatnonzero(chosen) for view in views[i]], name, _STEPS, start)
 
     trial, unseen = {name: fitted(~held)}, [lesson.scenes[i] for i in np.flatnonzero(held)]
-    said = np.array(
-        [run_heads(networks, trial, s.picture, s.face, s.others)[name].score >= 0.5 for s in unseen]
-    )
+    said = np.array([run_heads(networks, trial, s.picture, s.face, s.others)[name].score >= 0.5 for s in unseen])
     yes, no = said[labels[held]], said[~labels[held]]
     return fitted(np.ones_like(held)), Validation(int(yes.sum()), len(yes), int(no.sum()), len(no))
 

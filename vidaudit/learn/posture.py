@@ -64,9 +64,7 @@ def class_files(folder: Path) -> dict[Path, tuple[str, str]]:
     return files
 
 
-def read_postures(
-    networks: Networks, files: dict[Path, tuple[str, str]], problems: list[Problem]
-) -> list[Posed]:
+def read_postures(networks: Networks, files: dict[Path, tuple[str, str]], problems: list[Problem]) -> list[Posed]:
     """A skeleton for each photo, and for frames from all along each clip."""
     posed, seats = [], Seats()
     # Normal driving first: it shows where to look for a driver whose face is turned away.
@@ -90,9 +88,7 @@ def teach_posture(examples: Sequence[Posed]) -> tuple[PostureModel, list[Validat
     taught = [label for label in CLASSES if label in labels or label == "normal"]
     for label in taught:
         if (count := (labels == label).sum()) < MIN_EXAMPLES:
-            raise UsageError(
-                f"`{label}` has {count} usable photos or frames, and needs {MIN_EXAMPLES} or more"
-            )
+            raise UsageError(f"`{label}` has {count} usable photos or frames, and needs {MIN_EXAMPLES} or more")
         if not held[labels == label].any():
             raise UsageError(
                 f"`{label}` cannot be validated on anyone unseen: add as many examples of another person, "

@@ -51,8 +51,6 @@ def _untrained(skeletons: Skeletons, rng: np.random.Generator) -> dict[str, np.n
 def _varied(skeletons: Skeletons, rng: np.random.Generator) -> Skeletons:
     """As people of another build, on a camera that has slipped a little."""
     joints = skeletons.points[..., 0] + 1j * skeletons.points[..., 1]
-    joints = joints * np.exp(
-        rng.normal(0, 0.08, (len(joints), 1)) + 1j * rng.normal(0, 0.06, (len(joints), 1))
-    )
+    joints = joints * np.exp(rng.normal(0, 0.08, (len(joints), 1)) + 1j * rng.normal(0, 0.06, (len(joints), 1)))
     points = np.stack([joints.real, joints.imag], axis=-1) + rng.normal(0, 0.06, skeletons.points.shape)
     return Skeletons(points, skeletons.visible & (rng.random(joints.shape) > 0.01))

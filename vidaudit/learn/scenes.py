@@ -59,9 +59,7 @@ def printed(scene: Scene, rng: np.random.Generator) -> Scene:
     scale = rgb.shape[1] / whole.width
     width, height = np.maximum(rng.uniform(0.25, 0.8, 2) * face.size * scale, 4).astype(int)
     centre = ((face.x, face.y) + rng.uniform((-1, 1), (1, 2)) * face.size) * scale
-    left, top = (
-        np.minimum(centre - (width / 2, height / 2), np.array(rgb.shape[1::-1]) - 8).clip(0).astype(int)
-    )
+    left, top = np.minimum(centre - (width / 2, height / 2), np.array(rgb.shape[1::-1]) - 8).clip(0).astype(int)
     cloth = rgb[top : top + height, left : left + width]
     cells = rng.integers(0, 256, (*rng.integers(2, 7, 2), 4), np.uint8)
     pattern = cv2.resize(cells, cloth.shape[1::-1], interpolation=int(rng.choice([0, cv2.INTER_CUBIC])))
@@ -82,9 +80,7 @@ def _relit(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     # Exposed afresh, or a head would learn that photos of smokers are dark.
     gain = min(rng.uniform(0.35, 1.1) / (np.quantile(light[::4, ::4], 0.97) + 0.01), 2.5)
     light = light * (gain * rng.uniform(0.96, 1.04, 3)).astype(np.float32)
-    light += rng.uniform(0, 0.06) + rng.uniform(0, 0.02) * rng.standard_normal(
-        (*rgb.shape[:2], 1), np.float32
-    )
+    light += rng.uniform(0, 0.06) + rng.uniform(0, 0.02) * rng.standard_normal((*rgb.shape[:2], 1), np.float32)
     exposed = np.clip(light * 255, 0, 255).astype(np.uint8)
     _, jpeg = cv2.imencode(".jpg", exposed, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 95))])
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))

@@ -9,9 +9,7 @@ import numpy as np
 from vidaudit.vision.posture_model import CLASSES, Skeletons
 
 _UPPER_ARM_M, _FOREARM_M, _FACE_M = 0.28, 0.25, 0.18
-_HEAD = np.array(
-    [[0, 0, 0.11], [-0.033, 0.04, 0.08], [0.033, 0.04, 0.08], [-0.075, 0.02, 0], [0.075, 0.02, 0]]
-)
+_HEAD = np.array([[0, 0, 0.11], [-0.033, 0.04, 0.08], [0.033, 0.04, 0.08], [-0.075, 0.02, 0], [0.075, 0.02, 0]])
 _OUTER, _INNER = -1, 1
 _ARMS = {_OUTER: np.array([8, 10]), _INNER: np.array([9, 11])}  # elbow and wrist among the keypoints
 
@@ -72,9 +70,7 @@ class _Cab:
 
     def _idle_hand(self, side: int, wheel: np.ndarray, resting: np.ndarray) -> np.ndarray:
         clock = np.radians(self.about(75, 35))
-        rim = wheel + 0.18 * np.stack(
-            [side * np.sin(clock), 0.9 * np.cos(clock), 0.35 * np.cos(clock)], axis=1
-        )
+        rim = wheel + 0.18 * np.stack([side * np.sin(clock), 0.9 * np.cos(clock), 0.35 * np.cos(clock)], axis=1)
         lap = self.near((side * 0.12, 0.12, 0.24), (0.05, 0.03, 0.06))
         # The gear lever or the armrest on one side, the window sill on the other.
         rest = self.near((0.3, 0.12, 0.24) if side == _INNER else (-0.33, 0.33, 0.2), (0.04, 0.04, 0.07))

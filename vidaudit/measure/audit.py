@@ -45,9 +45,7 @@ def audit_trip(bench: Bench, results: Results, history: History, found: Trip, po
             return Audited(fuller, measured.problems)
         # A rescan does not put off the day on which the trip must be deleted.
         scanned_on = record.scanned_on if record else date.today()
-        record = _record(
-            bench, trip, measured, policy, "" if measured.worker_lost else fingerprint, scanned_on
-        )
+        record = _record(bench, trip, measured, policy, "" if measured.worker_lost else fingerprint, scanned_on)
         record = store_judged(results, record, measured.signals, policy)
     return Audited([*fuller, record], record.problems, record.skipped)
 

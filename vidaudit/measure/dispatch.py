@@ -24,11 +24,9 @@ def choose_device(asked: str, workers: Workers, models_dir: Path | None) -> str:
 
 
 class Dispatcher:
-    def __init__(
-        self, workers: Workers, models_dir: Path | None, device: str, lanes: int | None = None
-    ) -> None:
+    def __init__(self, workers: Workers, models_dir: Path | None, device: str) -> None:
         self._workers, self._models_dir, self._device = workers, models_dir, device
-        self.lanes = lanes or (GPU_BATCH if device == "cuda" else 1)
+        self.lanes = GPU_BATCH if device == "cuda" else 1
         self._queue: deque[_Queued] = deque()
         self._running = 0
         self._lock = threading.RLock()

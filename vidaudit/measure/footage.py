@@ -33,11 +33,16 @@ class _Piece:
     seeds: list[Row] = field(default_factory=list)
     rows: pl.DataFrame | None = None  # all that is cached, wanted or not
 
-    def glance_rows(self, glance: int) -> list[Row]:
-        rows = (
-            self.rows.filter(frame=glance).drop("frame", "cell").to_dicts() if self.rows is not None else []
-        )
-        return [{name: value for name, value in row.items() if value is not None} for row in rows]
+    def glance_rows(self, glances: Sequence[int]) -> dict[int, list[Row]]:
+        found: dict[int, list[Row]] = {glance: [] for glance in glances}
+        for row in self.rows.filter(pl.col("frame").is_in(glances)).to_dicts() if self.rows is not None else []:
+            del row["cell"]
+            found[row.pop("frame")].append({name: value for name, value in row.items() if value is not None})
+        return found
+
+    def rows_at(self, place: int) -> list[Row]:
+        (rows,) = self.glance_rows([self.chunk.glances[place]]).values()
+        return rows
 
 
 class Footage:
@@ -74,9 +79,7 @@ class Footage:
         """How much of the picture a face takes, in a few chunks: a road camera's is nought."""
         pieces = [replace(p, wanted=set()) for p in self._pieces[:: len(self._pieces) // samples + 1]]
         self._measure(pieces)
-        rows = [
-            row for piece in pieces for glance in piece.chunk.glances for row in piece.glance_rows(glance)
-        ]
+        rows = [row for p in pieces for own in p.glance_rows(p.chunk.glances).values() for row in own]
         return sum(row["face_size"] for row in rows if "yaw_deg" in row) / max(len(rows), 1)
 
     def glance(self) -> None:
@@ -128,17 +131,13 @@ class Footage:
                 frames = piece.rows.filter(undecoded=1).filter(
                     (pl.col("frame") == pl.col("cell")) | pl.col("cell").is_in(piece.wanted)
                 )
-                broken[piece.segment.source].append(
-                    piece.index.times(frames["frame"].to_numpy())[:, None] + [0, 0.1]
-                )
+                broken[piece.segment.source].append(piece.index.times(frames["frame"].to_numpy())[:, None] + [0, 0.1])
         problems = []
         for source, times in broken.items():
             if len(time := spans.merge(spans.union(*times), MAX_GLANCE_STEP_S)):
                 places = ", ".join(f"{start_s:.1f} to {end_s:.1f} s" for start_s, end_s in time[:3])
                 more = f" and {len(time) - 3} more places" if len(time) > 3 else ""
-                problems.append(
-                    Problem(source, f"damaged or missing from {places}{more}; that time is unobserved")
-                )
+                problems.append(Problem(source, f"damaged or missing from {places}{more}; that time is unobserved"))
         return problems
 
     def _measure(self, pieces: Sequence[_Piece], counted: bool = False) -> None:
@@ -173,7 +172,7 @@ def _missing(piece: _Piece, side: int) -> Look | None:
         return Look(path, piece.index, chunk.glances, cells, seeds=piece.seeds, side=side)
     done = set(piece.rows.filter(pl.col("frame") != pl.col("cell"))["cell"])
     cells = {glance: frames for glance, frames in cells.items() if glance not in done}
-    known = {glance: piece.glance_rows(glance) for glance in chunk.glances} if cells else {}
+    known = piece.glance_rows(chunk.glances) if cells else {}
     return Look(path, piece.index, chunk.glances, cells, known, side=side) if cells else None
 
 
@@ -184,10 +183,10 @@ def _table(rows: list[Row]) -> pl.DataFrame:
 
 def _lost(before: _Piece, piece: _Piece) -> list[Row]:
     """The people whose bodies were there at the end of `before`, and whom the start of `piece` lacks."""
-    found = [row for row in piece.glance_rows(piece.chunk.glances[0]) if "person" in row]
+    found = [row for row in piece.rows_at(0) if "person" in row]
     return [
         row
-        for row in before.glance_rows(before.chunk.glances[-1])
+        for row in before.rows_at(-1)
         if f"{SLOW}head_x" in row
         and all(abs(row["box_x"] - other["box_x"]) > _SAME_PLACE * row["face_size"] for other in found)
     ]

@@ -18,9 +18,7 @@ def files_of(trip: Trip) -> dict[str, Path]:
 
 def without(trip: Trip, sources: Iterable[str]) -> Trip:
     gone = set(sources)
-    cameras = [
-        replace(c, segments=tuple(s for s in c.segments if s.source not in gone)) for c in trip.cameras
-    ]
+    cameras = [replace(c, segments=tuple(s for s in c.segments if s.source not in gone)) for c in trip.cameras]
     logs = tuple(log for log in trip.logs if gone.isdisjoint(log.sources))
     return replace(trip, cameras=tuple(camera for camera in cameras if camera.segments), logs=logs)
 
@@ -45,17 +43,12 @@ class History:
         fuller = [
             record
             for record in sharing.values()
-            if any(
-                f.kind == "video" and f.sha256 not in here and f.path not in self._found_paths
-                for f in record.files
-            )
+            if any(f.kind == "video" and f.sha256 not in here and f.path not in self._found_paths for f in record.files)
         ]
         if not fuller:
             return [], trip
         counted = {sha256 for record in fuller for sha256 in _videos(record)}
-        rest = without(
-            trip, [s.source for c in trip.cameras for s in c.segments if sha256s[s.source] in counted]
-        )
+        rest = without(trip, [s.source for c in trip.cameras for s in c.segments if sha256s[s.source] in counted])
         if not all(any(each.name == camera.name for each in rest.cameras) for camera in trip.cameras):
             return fuller, None
         return fuller, _from(rest, min(camera.segments[0].trip_start_s for camera in rest.cameras))
@@ -93,9 +86,7 @@ def _from(trip: Trip, start_s: float) -> Trip:
         for c in trip.cameras
     ]
     logs = [
-        replace(
-            log, trip_start_s=log.trip_start_s - start_s, skip_s=max(log.skip_s, start_s - log.trip_start_s)
-        )
+        replace(log, trip_start_s=log.trip_start_s - start_s, skip_s=max(log.skip_s, start_s - log.trip_start_s))
         for log in trip.logs
     ]
     return replace(

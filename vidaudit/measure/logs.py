@@ -55,6 +55,4 @@ def _signals(source: LogSource, models_dir: Path | None) -> pl.DataFrame:
         if log.gps.is_empty():
             raise
         damage.append(str(error))
-    return pl.concat(
-        [signals.to_table(), pl.DataFrame({_DAMAGE: damage}, {_DAMAGE: pl.String})], how="diagonal"
-    )
+    return pl.concat([signals.to_table(), pl.DataFrame({_DAMAGE: damage}, {_DAMAGE: pl.String})], how="diagonal")

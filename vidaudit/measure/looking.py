@@ -77,7 +77,7 @@ def look(task: Look, networks: Networks) -> list[Row]:
 class _Watcher:
     def __init__(self, networks: Networks, picture: Picture, rows: list[Row], side: int, carry_on: bool) -> None:
         """With `carry_on`, `rows` are of this very picture, and what they say still holds."""
-        self.networks, self.side = networks, side
+        self.networks, self.side, self.carry_on = networks, side, carry_on
         self.tracker = Tracker(networks)
         self.watches: dict[int, BodyWatch] = {}
         for row in (row for row in rows if "person" in row):
@@ -86,8 +86,8 @@ class _Watcher:
             self.tracker.people.append(person)
             if carry_on:
                 person.face_found = bool(row["face_found"])
-                if "roll_deg" in row:
-                    person.region = region_around(person.box, row["roll_deg"])
+                if "yaw_deg" in row:
+                    person.region = region_around(person.box, row.get("roll_deg", 0))
                 watch = self.watches[person.number] = BodyWatch(_slow(row))
                 watch.remember(picture, person.box)
 
@@ -108,21 +108,23 @@ class _Watcher:
                 "face_size": person.box.size / picture.width,
             }
             row |= face_quality(picture, person.box)
-            if person.mesh:
+            if person.mesh and self._is_passenger(person):
+                row["yaw_deg"] = person.mesh.pose_deg[0]
+            elif person.mesh:
                 row |= face_signals(self.networks, best, person.mesh)
         return rows
 
     def read_body(self, picture: Picture, person: Person) -> Row:
         watch = self.watches.setdefault(person.number, BodyWatch())
         others = [other for other in self.tracker.people if other.number != person.number]
-        # Someone as large and further to the driver's side makes this person the passenger.
-        passenger = any(
-            other.box.size >= 0.85 * person.box.size and (other.box.x - person.box.x) * self.side > 2 * person.box.size
-            for other in others
-            if other.face_found
-        )
-        watch.update(self.networks, picture, person, others, objects=not passenger)
+        watch.update(self.networks, picture, person, others, not self._is_passenger(person), self.carry_on)
         return dict(watch.signals)
+
+    def _is_passenger(self, person: Person) -> bool:
+        """Someone as large sits further to the driver's side. A passenger's eyes and hands are not read."""
+        size = person.box.size
+        others = [other.box for other in self.tracker.people if other.face_found]
+        return any(box.size >= 0.85 * size and (box.x - person.box.x) * self.side > 2 * size for box in others)
 
 
 def _look_closely(
@@ -150,8 +152,7 @@ def _look_closely(
             wanted = [
                 (a + b) // 2
                 for a, b in pairwise(places)
-                if b - a > 2
-                and any((read[a].get(n, 0) >= 0.5) != (read[b].get(n, 0) >= 0.5) for n in watched)
+                if b - a > 2 and any((read[a].get(n, 0) >= 0.5) != (read[b].get(n, 0) >= 0.5) for n in watched)
             ]
         for place, signals in enumerate(slow):
             signals[int(number)] = read[min(read, key=lambda other: abs(other - place))]

@@ -11,9 +11,7 @@ _BATCH = 32
 _TIMEOUT_S = 60.0
 
 
-def probe_all(
-    workers: Workers, paths: Sequence[Path], batch: int = _BATCH
-) -> dict[Path, VideoInfo | InputError]:
+def probe_all(workers: Workers, paths: Sequence[Path], batch: int = _BATCH) -> dict[Path, VideoInfo | InputError]:
     batches = [paths[start : start + batch] for start in range(0, len(paths), batch)]
     tasks = [workers.submit(_probe_each, each, timeout_s=_TIMEOUT_S) for each in batches]
     found: dict[Path, VideoInfo | InputError] = {}

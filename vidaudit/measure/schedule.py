@@ -26,9 +26,7 @@ def schedule(index: FrameIndex) -> list[Chunk]:
     glances = _glances(times, np.flatnonzero(keys))
     stops = [*glances[1:], len(numbers)]
     cells = [numbers[_close(times, start, stop)].tolist() for start, stop in zip(glances, stops, strict=True)]
-    free = [
-        not keys[stop if stop < len(numbers) else start] for start, stop in zip(glances, stops, strict=True)
-    ]
+    free = [not keys[stop if stop < len(numbers) else start] for start, stop in zip(glances, stops, strict=True)]
 
     chunks, first = [], 0
     for last in range(1, len(glances) + 1):

@@ -59,9 +59,7 @@ def measure_trip(bench: Bench, trip: Trip, sha256s: dict[str, str], policy: Poli
         ]
     measured.signals = joined(tables)
     if videos:
-        measured.signals = replace(
-            measured.signals, video=pl.concat(videos, how="diagonal_relaxed").sort("t_s")
-        )
+        measured.signals = replace(measured.signals, video=pl.concat(videos, how="diagonal_relaxed").sort("t_s"))
     return measured
 
 

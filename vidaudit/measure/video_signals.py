@@ -8,7 +8,16 @@ from vidaudit.vision.posture import SUPPORTING, supported
 
 _FRAME = ("until_s", "glance", "closely", "undecoded", "brightness", "detail", "aspect")
 _PERSON = ("track", "person", "face_found", "box_x", "box_y", "face_size")
-_BODY = ("head_x", "head_y", "reach_person", "reach_distance", "with_face", "objects_at_s", "missed_at_s")
+_BODY = (
+    "head_x",
+    "head_y",
+    "reach_person",
+    "reach_distance",
+    "with_face",
+    "objects_at_s",
+    "objects_hand",
+    "missed_at_s",
+)
 _FOCAL_LENGTH = 0.6  # in picture widths: a lens of about 80°
 
 
@@ -86,8 +95,6 @@ def _nearest_others(seated: pl.DataFrame, everyone: pl.DataFrame) -> pl.DataFram
         .agg(
             other_face_distance=nearest(in_space),
             other_face_share=nearest(in_picture),
-            other_hand_distance=pl.col("reach_distance")
-            .filter(pl.col("reach_person") == pl.col("person"))
-            .min(),
+            other_hand_distance=pl.col("reach_distance").filter(pl.col("reach_person") == pl.col("person")).min(),
         )
     )

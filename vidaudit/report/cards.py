@@ -40,9 +40,7 @@ def make(results: Results, chosen: list[tuple[Trip, Row]], evidence: dict[str, E
     return cards
 
 
-def finished_clips(
-    chosen: list[tuple[Trip, Row]], cutting: dict[str, Future[Path]]
-) -> dict[int, bytes | str]:
+def finished_clips(chosen: list[tuple[Trip, Row]], cutting: dict[str, Future[Path]]) -> dict[int, bytes | str]:
     """By rank, each MP4 or the reason that there is none."""
     clips: dict[int, bytes | str] = {}
     for _, event in chosen:

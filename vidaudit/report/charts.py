@@ -77,9 +77,7 @@ class _Scale:
         return self.start_px + share.clip(0, 1) * (self.end_px - self.start_px)
 
 
-def signal_plot(
-    curve: Curve, start_s: float, end_s: float, before_s: float = 8, after_s: float = 4
-) -> Markup:
+def signal_plot(curve: Curve, start_s: float, end_s: float, before_s: float = 8, after_s: float = 4) -> Markup:
     """A rule's signal around one event, against its threshold. Times are on the curve's clock."""
     width, height = 300, 126
     shown = (curve.t_s >= start_s - before_s) & (curve.t_s <= end_s + after_s)
@@ -99,9 +97,7 @@ def signal_plot(
         _text(x.start_px, 10, curve.label, colour=INK),
         _text(x.start_px - 3, level + 3, _short(curve.threshold), "end", COLOURS["high"]),
     ]
-    parts += [
-        _text(x.start_px - 3, y(v) + 3, _short(v), "end") for v in (low, high) if abs(y(v) - level) > 10
-    ]
+    parts += [_text(x.start_px - 3, y(v) + 3, _short(v), "end") for v in (low, high) if abs(y(v) - level) > 10]
     for tick_s in _time_ticks(x.low - start_s, x.high - start_s, 5):
         label = f"{tick_s:g} s" if x.high - x.low < 240 else f"{tick_s / 60:g} min"
         parts.append(_text(min(x(start_s + tick_s), width - 14), height - 4, label, "middle"))
@@ -198,9 +194,7 @@ def stacked_bars(bars: Sequence[tuple[str, dict[str, float] | None]], label: str
             parts.append(_boxes([(middle - half, middle + half)], top, y(reached) - top, COLOURS[key]))
             reached += value
         if pitch > 22:
-            parts.append(
-                _text(middle, y(reached) - 3, words.rate(reached if values else None), "middle", INK)
-            )
+            parts.append(_text(middle, y(reached) - 3, words.rate(reached if values else None), "middle", INK))
         if (len(bars) - 1 - index) % math.ceil(36 / pitch) == 0:
             parts.append(_text(min(middle, width - 16), height - 4, name, "middle"))
     return _svg(width, height, label, parts)
@@ -279,9 +273,7 @@ def _points(run: np.ndarray) -> str:
 
 
 def _line(runs: list[np.ndarray], colour: str, width: float = 1.4) -> str:
-    path = "".join(
-        f"M{_points(run[:1])}" + (f"L{_points(run[1:])}" if len(run) > 1 else "h.1") for run in runs
-    )
+    path = "".join(f"M{_points(run[:1])}" + (f"L{_points(run[1:])}" if len(run) > 1 else "h.1") for run in runs)
     return _stroke(path, colour, width, 'stroke-linejoin="round" stroke-linecap="round"')
 
 

@@ -60,9 +60,7 @@ def _lanes(events: list[Row]) -> list[charts.Lane]:
     marks = defaultdict(list)
     for event in events:
         start_s = event["trip_start_s"]
-        marks[event["whose"], event["behaviour"]].append(
-            (start_s, start_s + event["duration_s"], _colour(event))
-        )
+        marks[event["whose"], event["behaviour"]].append((start_s, start_s + event["duration_s"], _colour(event)))
     order = in_usual_order(name for _, name in marks)
     return [
         charts.Lane(_label(describe(name).title, seat), marks[seat, name])
@@ -77,9 +75,7 @@ def _seen(trip: Trip) -> dict[str, spans.Spans]:
         observed = trip.record.observed.get(seat, {})
         for part in PARTS if trip.tally.filmed_s else ():
             rows[_label(f"{part} seen", seat)] = spans.merge(observed.get(part, []))
-        driving = spans.union(
-            *(pairs for name, pairs in observed.items() if describe(name).group == "vehicle")
-        )
+        driving = spans.union(*(pairs for name, pairs in observed.items() if describe(name).group == "vehicle"))
         logs = {"Vehicle log": driving, "Wrist log": spans.merge(observed.get("wrist", []))}
         rows |= {label: logged for label, logged in logs.items() if len(logged)}
     return rows

@@ -66,9 +66,7 @@ class Scene:
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
-def scene_of(
-    record: TripRecord, video: pl.DataFrame, seat: str, behaviour: str, span: tuple[float, float]
-) -> Scene:
+def scene_of(record: TripRecord, video: pl.DataFrame, seat: str, behaviour: str, span: tuple[float, float]) -> Scene:
     """`video` is the trip's video signals."""
     start_s, end_s = span
     rows = video.filter(pl.col("seat") == seat) if "seat" in video.columns else video
@@ -90,9 +88,7 @@ def scene_of(
     return Scene(record, seat, start_s, end_s, subject, focus_s, telling)
 
 
-def scenes_of(
-    results: Results, records: Sequence[TripRecord], events: pl.DataFrame
-) -> Iterator[tuple[str, Scene]]:
+def scenes_of(results: Results, records: Sequence[TripRecord], events: pl.DataFrame) -> Iterator[tuple[str, Scene]]:
     """Each event that was filmed, by `event_id`."""
     by_trip = events.partition_by("trip", as_dict=True)
     for record in records:
@@ -112,12 +108,8 @@ def gather_stills(
     models_dir: Path | None,
 ) -> dict[str, Evidence]:
     """Before, during and after each event, by `event_id`. One not filmed has no stills and no note."""
-    planned = {
-        event_id: dict(_shots(results, scene)) for event_id, scene in scenes_of(results, records, events)
-    }
-    failures = take_shots(
-        [each for shots in planned.values() for each in shots.values()], workers, models_dir
-    )
+    planned = {event_id: dict(_shots(results, scene)) for event_id, scene in scenes_of(results, records, events)}
+    failures = take_shots([each for shots in planned.values() for each in shots.values()], workers, models_dir)
     gathered = dict.fromkeys(events["event_id"], Evidence())
     for event_id, shots in planned.items():
         stills = [Still(moment, *taken) for moment, (_, shot) in shots.items() if (taken := shot.taken())]
@@ -127,9 +119,7 @@ def gather_stills(
     return gathered
 
 
-def take_shots(
-    shots: list[tuple[StoredFile, Shot]], workers: Workers, models_dir: Path | None
-) -> dict[str, str]:
+def take_shots(shots: list[tuple[StoredFile, Shot]], workers: Workers, models_dir: Path | None) -> dict[str, str]:
     """Take those that do not exist yet. Returns why a file could not be read, by its hash."""
     by_file: dict[tuple[str, int, float], dict[Path, tuple[StoredFile, Shot]]] = defaultdict(dict)
     for file, shot in shots:

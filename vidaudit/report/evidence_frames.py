@@ -122,9 +122,7 @@ def cut_clip(
     def frame_at(place: int) -> np.ndarray:
         if place not in frames:
             card = np.zeros((size[1], size[0], 3), np.uint8)
-            return cv2.putText(
-                card, "No footage", (16, size[1] // 2), 0, 0.7, (170, 170, 170), 1, cv2.LINE_AA
-            )
+            return cv2.putText(card, "No footage", (16, size[1] // 2), 0, 0.7, (170, 170, 170), 1, cv2.LINE_AA)
         nearest = looks[min(looks, key=lambda look: abs(look - place))]
         held = [faces for look, faces in looks.items() if abs(look - place) <= _HOLD_FRAMES]
         return _finished(frames[place], subject, ticks[place], nearest, [nearest, *held])
@@ -138,9 +136,7 @@ def _pictures_at(file: StoredFile, ticks: np.ndarray) -> Iterator[tuple[list[int
     index = _checked_index(file)
     t_s = ticks - file.trip_start_s
     numbers = index.nearest(t_s)
-    usable = (
-        (t_s >= file.skip_s - 1e-6) & (t_s < file.duration_s) & (abs(index.times(numbers) - t_s) <= _STALE_S)
-    )
+    usable = (t_s >= file.skip_s - 1e-6) & (t_s < file.duration_s) & (abs(index.times(numbers) - t_s) <= _STALE_S)
     if usable.any():
         for number, picture in read_frames(Path(file.path), index, numbers[usable]):
             yield np.flatnonzero(usable & (numbers == number)).tolist(), picture

@@ -53,9 +53,7 @@ def drivers(trips: list[Trip]) -> list[Driver]:
     groups = _grouped(trips, _driver_name)
     unnamed = groups.pop("", None)
     ranked = _by_risk([_driver(name, own) for name, own in groups.items()])
-    return ranked + (
-        [_driver("No driver named", unnamed, safety.Score(None, "no one named"))] if unnamed else []
-    )
+    return ranked + ([_driver("No driver named", unnamed, safety.Score(None, "no one named"))] if unnamed else [])
 
 
 def to_talk_to(trips: list[Trip]) -> list[Driver]:

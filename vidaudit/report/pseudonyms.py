@@ -25,9 +25,7 @@ class Pseudonyms:
                 write_whole(path, _KEY_PREFIX + secrets.token_hex(32).encode())
         self._key = path.read_bytes().strip()
         if not re.fullmatch(_KEY_PREFIX + b"[0-9a-f]{64}", self._key):
-            raise AuditError(
-                f"{path}: damaged; restore it, or delete it to give every flight a new pseudonym"
-            )
+            raise AuditError(f"{path}: damaged; restore it, or delete it to give every flight a new pseudonym")
 
     def of(self, record: TripRecord) -> str:
         """Consonants only, so that it spells no word and looks like no flight number."""

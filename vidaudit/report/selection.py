@@ -24,9 +24,7 @@ class Selection:
     def words(self) -> str:
         """Empty when every trip is chosen."""
         parts = [self.person] if self.person is not None else []
-        parts += [
-            f"{edge} {words.day(day)}" for edge, day in (("from", self.first), ("to", self.last)) if day
-        ]
+        parts += [f"{edge} {words.day(day)}" for edge, day in (("from", self.first), ("to", self.last)) if day]
         return f"only {' '.join(parts)}" if parts else ""
 
     def apply(self, records: list[TripRecord]) -> list[TripRecord]:

@@ -108,9 +108,7 @@ class Tally:
 
     def line(self, title: str, behaviours: Iterable[str], observed_s: float) -> Line:
         names = list(behaviours)
-        return Line(
-            title, {s: sum(self.found[name, s] for name in names) for s in SEVERITIES[::-1]}, observed_s
-        )
+        return Line(title, {s: sum(self.found[name, s] for name in names) for s in SEVERITIES[::-1]}, observed_s)
 
     def overall(self) -> Line:
         return self.line("All", {name for name, _ in self.found}, self.in_view_s)
@@ -204,6 +202,4 @@ def per_hour(number: float, seconds: float) -> float | None:
 
 def in_usual_order(behaviours: Iterable[str]) -> list[str]:
     places = {name: place for place, name in enumerate(BEHAVIOURS)}
-    return sorted(
-        set(behaviours) - set(_NO_BEHAVIOURS), key=lambda name: (places.get(name, len(places)), name)
-    )
+    return sorted(set(behaviours) - set(_NO_BEHAVIOURS), key=lambda name: (places.get(name, len(places)), name))

@@ -88,9 +88,7 @@ class View:
 
     @cached_property
     def ranked(self) -> list[tuple[Trip, Row]]:
-        return sorted(
-            ((trip, e) for trip in self.trips for e in trip.events), key=lambda pair: pair[1]["rank"]
-        )
+        return sorted(((trip, e) for trip in self.trips for e in trip.events), key=lambda pair: pair[1]["rank"])
 
     @property
     def shown_events(self) -> int:

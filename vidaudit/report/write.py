@@ -33,9 +33,7 @@ def check_output(out: Path) -> None:
         out.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out.parent).close()
     except OSError as error:
-        raise UsageError(
-            f"{out}: cannot write in {out.parent} ({error.strerror}); choose another --out"
-        ) from error
+        raise UsageError(f"{out}: cannot write in {out.parent} ({error.strerror}); choose another --out") from error
     if suffix == ".pdf":
         render.weasyprint()
 

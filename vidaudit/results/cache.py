@@ -16,14 +16,10 @@ class Cache:
         self._path = results.path / f"cache-v{_FORMAT_VERSION}.sqlite"
         self._path.touch(0o600)
         self._lock = threading.Lock()
-        self._database = sqlite3.connect(
-            self._path, check_same_thread=False, isolation_level=None, timeout=60
-        )
+        self._database = sqlite3.connect(self._path, check_same_thread=False, isolation_level=None, timeout=60)
         for setting in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON"):
             self._run(f"PRAGMA {setting}")
-        self._run(
-            "CREATE TABLE IF NOT EXISTS entries (owner TEXT, key TEXT, value BLOB, PRIMARY KEY (owner, key))"
-        )
+        self._run("CREATE TABLE IF NOT EXISTS entries (owner TEXT, key TEXT, value BLOB, PRIMARY KEY (owner, key))")
 
     def __enter__(self) -> Self:
         return self

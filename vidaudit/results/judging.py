@@ -35,19 +35,13 @@ def judge_again(
 
     A road policy leaves flights as they are, and a cockpit policy road trips: their seats differ.
     """
-    names = [
-        r.trip
-        for r in records
-        if policy and policy.cockpit == r.is_flight and policy.sha256 != r.policy_sha256
-    ]
+    names = [r.trip for r in records if policy and policy.cockpit == r.is_flight and policy.sha256 != r.policy_sha256]
     batches = [names[start : start + _TRIPS_A_TASK] for start in range(0, len(names), _TRIPS_A_TASK)]
     if len(batches) > 1:
         tasks = [workers.submit(_judge_stored, results.path, batch, policy) for batch in batches]
         judged = {record.trip: record for task in tasks for record in task.result()}
     else:
-        judged = (
-            {record.trip: record for record in _judge_stored(results.path, names, policy)} if policy else {}
-        )
+        judged = {record.trip: record for record in _judge_stored(results.path, names, policy)} if policy else {}
     verdicts = Verdicts(results)
     return [judged.get(record.trip) or _with_verdicts(results, record, verdicts) for record in records]
 
@@ -68,9 +62,7 @@ def settle(
 
 def curves(results: Results, record: TripRecord) -> dict[tuple[str, str, str], Curve]:
     """By seat, behaviour and origin, the signal that each rule held against its threshold."""
-    return _judgement(
-        record, results.signals(record.trip), Policy.model_validate(record.policy_settings)
-    ).curves
+    return _judgement(record, results.signals(record.trip), Policy.model_validate(record.policy_settings)).curves
 
 
 def _outcome(record: TripRecord, events: pl.DataFrame) -> str:
@@ -78,10 +70,7 @@ def _outcome(record: TripRecord, events: pl.DataFrame) -> str:
     # A covered lens must not make a trip that nobody saw look audited.
     if any(watched or name != "camera_blocked" for name in events.filter(status="finding")["behaviour"]):
         return "findings"
-    if (
-        min(record.coverage.get(name, 0) for name in ("eyes", "hands")) >= CLEAR_COVERAGE
-        and not record.problems
-    ):
+    if min(record.coverage.get(name, 0) for name in ("eyes", "hands")) >= CLEAR_COVERAGE and not record.problems:
         return "clear"
     return "partial" if watched or all(file.kind != "video" for file in record.files) else "unobserved"
 

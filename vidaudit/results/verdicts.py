@@ -70,9 +70,7 @@ def anchors_of(record: TripRecord, origin: str, seat: str, start_s: float, end_s
 
 def event_span(event: dict[str, Any]) -> tuple[float, float]:
     """An event row's start and end on its trip's clock."""
-    return event["trip_start_s"], event["trip_start_s"] + max(
-        event["end_s"] - event["start_s"], _MIN_LENGTH_S
-    )
+    return event["trip_start_s"], event["trip_start_s"] + max(event["end_s"] - event["start_s"], _MIN_LENGTH_S)
 
 
 class Verdicts:
@@ -182,9 +180,7 @@ class Verdicts:
             try:
                 yield Verdict.model_validate(fields)
             except ValidationError as error:
-                raise AuditError(
-                    f"{self._path}: line {number} is not a verdict; mend or remove it"
-                ) from error
+                raise AuditError(f"{self._path}: line {number} is not a verdict; mend or remove it") from error
 
     def _index(self, lines: Iterable[Verdict]) -> None:
         self._standing: set[str] = set()

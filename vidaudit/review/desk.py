@@ -84,9 +84,7 @@ class Desk:
 
     def details(self, item_id: str) -> dict[str, Any]:
         item = self._item(item_id)
-        curve = item.behaviour and self._curves(item.record.trip).get(
-            (item.seat, item.behaviour, item.origin)
-        )
+        curve = item.behaviour and self._curves(item.record.trip).get((item.seat, item.behaviour, item.origin))
         scene, span = self._scene(item)
         return shown.details(item, span if scene.file_at(scene.focus_s) else None) | {
             "plot": charts.signal_plot(curve, item.start_s, item.end_s) if curve else None
@@ -181,9 +179,7 @@ class Desk:
 
     def _scene(self, item: Item) -> tuple[evidence.Scene, tuple[float, float]]:
         span = item.start_s, item.end_s
-        scene = evidence.scene_of(
-            item.record, self._video(item.record.trip), item.seat, item.behaviour or "", span
-        )
+        scene = evidence.scene_of(item.record, self._video(item.record.trip), item.seat, item.behaviour or "", span)
         return scene, evidence.clip_span(scene) if item.event else span
 
     def _changed(self, item: Item) -> dict[str, Any]:

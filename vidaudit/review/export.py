@@ -56,9 +56,7 @@ def export_examples(
     return counts, sorted(failures.values())
 
 
-def _taught(
-    results: Results, records: Sequence[TripRecord], verdicts: Verdicts
-) -> Iterator[tuple[Verdict, Scene]]:
+def _taught(results: Results, records: Sequence[TripRecord], verdicts: Verdicts) -> Iterator[tuple[Verdict, Scene]]:
     for record in records:
         placed = [p for p in verdicts.latest(record) if p[0].origin == "video"]
         video = results.signals(record.trip).video if placed else None
@@ -94,7 +92,5 @@ def _shots(scene: Scene, stem: Path) -> Iterator[tuple[StoredFile, Shot]]:
             good = spans.merge([t_s - _MIN_STEP_S / 2, t_s + _MIN_STEP_S / 2])
             yield (
                 file,
-                Shot(
-                    stem.with_name(f"{stem.name[:12]}-{place:.0f}"), t_s, good, unmarked, stem.name, _SIDE_PX
-                ),
+                Shot(stem.with_name(f"{stem.name[:12]}-{place:.0f}"), t_s, good, unmarked, stem.name, _SIDE_PX),
             )

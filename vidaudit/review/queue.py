@@ -60,9 +60,4 @@ def stretch_items(records: Sequence[TripRecord], events: pl.DataFrame, count: in
 
 def mixed(events: list[Item], stretches: list[Item]) -> list[Item]:
     groups = [events[at : at + EVENTS_A_STRETCH] for at in range(0, len(events), EVENTS_A_STRETCH)]
-    return [
-        item
-        for group, stretch in zip_longest(groups, stretches)
-        for item in (*(group or ()), stretch)
-        if item
-    ]
+    return [item for group, stretch in zip_longest(groups, stretches) for item in (*(group or ()), stretch) if item]

@@ -57,11 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _respond(self) -> None:
         token, slash, route = self.path.partition("?")[0].removeprefix("/").partition("/")
-        if not (
-            slash
-            and secrets.compare_digest(token.encode(), self.server.token.encode())
-            and self._is_own_page()
-        ):
+        if not (slash and secrets.compare_digest(token.encode(), self.server.token.encode()) and self._is_own_page()):
             self._refuse(HTTPStatus.FORBIDDEN, "open the address that `vidaudit review` printed")
             return
         kind, _, item_id = route.partition("/")

@@ -37,8 +37,7 @@ def details(item: Item, clip_span: tuple[float, float] | None) -> dict[str, Any]
         "Seat": item.seat if len(record.seats) > 1 else None,
         "Vehicle": record.vehicle,
         "Phase": event.get("phase"),
-        "Local time": record.start_local
-        and words.moment(record.start_local + timedelta(seconds=item.start_s)),
+        "Local time": record.start_local and words.moment(record.start_local + timedelta(seconds=item.start_s)),
         "Length": words.span(item.end_s - item.start_s),
         "Confidence": words.percent(event["confidence"]) if event else None,
         "File": file and file.source,

@@ -15,8 +15,10 @@ POSTURES = ("turning_back", "infotainment")
 _HOLDS = 0.6  # of the threshold: an object that has been seen is still there down to this score
 # One object can raise two scores. Where the second of a pair is the higher, the first is not counted.
 _RIVALS = {"phone_use": "phone_call", "smoking": "eating_drinking", "eating_drinking": "smoking"}
-_HELD_S = 1.8
-_FROM_BEHIND_DEG = 100.0
+_HELD_S = 1.3
+_SURE_SCORE = 0.9
+_BENT_DEG, _BENT_ODDS = 15.0, 1.6
+_FROM_BEHIND_DEG = 90.0
 _LEFT_SIDEWAYS_DEG, _LEFT_DOWNWARDS_DEG = 14.0, 20.0
 _MIN_BRIGHTNESS = 26.0
 
@@ -32,9 +34,11 @@ def busy(subject: Subject, policy: Policy, but: str = "") -> np.ndarray:
 @once
 def score_cue(subject: Subject, policy: Policy, behaviour: str) -> Cue:
     rule: Scored = policy.rule(behaviour)
-    score = subject[behaviour]
+    if rule.sure_after_s:
+        rule = rule.model_copy(update={"min_duration_s": min(rule.min_duration_s, rule.sure_after_s)})
+    score = _score(subject, behaviour)
     if rival := _RIVALS.get(behaviour):
-        score = np.where(subject[rival] > np.minimum(score, 0.5 if rival == "phone_call" else 1), 0, score)
+        score = np.where(_score(subject, rival) > np.minimum(score, 0.5 if rival == "phone_call" else 1), 0, score)
     if behaviour == "turning_back":
         # Pose invents a face on the back of a head. What shows such a turn is a face that left sideways, and a
         # shoulder that came round.
@@ -43,12 +47,39 @@ def score_cue(subject: Subject, policy: Policy, behaviour: str) -> Cue:
         score = np.where(subject.face_hidden & sideways, np.fmax(score, subject["twisted"]), score)
     seen = np.isfinite(score) & ~(subject["face_brightness"] < _MIN_BRIGHTNESS)
     if behaviour not in POSTURES:  # from behind, a headset and a phone look alike
-        seen &= ~(subject.face_hidden & (subject["torso_yaw_deg"] > _FROM_BEHIND_DEG))
+        behind = subject["torso_yaw_deg"] > _FROM_BEHIND_DEG
+        camera_behind = (behind & subject.glance).sum() > 0.2 * (subject.present & subject.glance).sum()
+        seen &= ~(subject.face_hidden & behind) & ~camera_behind
     active = seen & (score >= rule.min_score)
     doubtful = seen & ~active & (score >= _HOLDS * rule.min_score)
     doubtful |= ~seen & beside(active) & subject.present  # it may go on out of sight
     label = f"{describe(behaviour).title} score"
-    return Cue(behaviour, rule, label, score, rule.min_score, seen, active, doubtful, False, score >= 0.85 * rule.min_score)
+    return Cue(
+        behaviour,
+        rule,
+        label,
+        score,
+        rule.min_score,
+        seen,
+        active,
+        doubtful,
+        False,
+        score >= 0.85 * rule.min_score,
+    )
+
+
+def _score(subject: Subject, behaviour: str) -> np.ndarray:
+    if behaviour == "phone_use":
+        # A head bent towards something that may be a phone tips the doubt, and no more than that.
+        score = subject[behaviour]
+        return np.where(subject.down_deg >= _BENT_DEG, score / (score + (1 - score) / _BENT_ODDS), score)
+    if behaviour != "phone_call":
+        return subject[behaviour]
+    # A phone beside the face at the height of the ear is a call, whichever head saw it.
+    across = np.abs(subject["phone_use_x"] - subject["face_x"]) / subject["face_size"]
+    below = (subject["phone_use_y"] - subject["face_y"]) * subject["aspect"] / subject["face_size"]
+    at_ear = (across < 1.3) & (np.abs(below) < 0.6) & (subject[behaviour] >= 0.5 * _HOLDS)
+    return np.where(at_ear, np.fmax(subject[behaviour], subject["phone_use"]), subject[behaviour])
 
 
 def scored(subject: Subject, policy: Policy, behaviour: str) -> Outcome:
@@ -56,14 +87,14 @@ def scored(subject: Subject, policy: Policy, behaviour: str) -> Outcome:
     found = episodes(subject, cue, cue.active | (cue.doubtful & cue.seen))
     sure_s = spans.covered(subject.when(cue.active), *found.T)
     found = found[sure_s >= np.minimum(0.6 * (found[:, 1] - found[:, 0]), cue.rule.min_duration_s)]
+    unmistakable = spans.covered(subject.when(cue.values >= _SURE_SCORE), *found.T) >= 0.7 * cue.rule.min_duration_s
+    found = found[unmistakable | (found[:, 1] - found[:, 0] >= policy.rule(behaviour).min_duration_s - 1e-6)]
     between = np.column_stack([found[:-1, 1], found[1:, 0]])
     pause_s = between[:, 1] - between[:, 0]
     in_view = pause_s - spans.covered(subject.when(cue.seen), *between.T) <= 2 * MAX_GAP_S
     found = spans.union(found, between[in_view & (pause_s <= policy.rule(behaviour).same_within_s)])
     title = describe(behaviour).title.replace("{", "{{").replace("}", "}}")
-    sentence = (
-        title + " for {s:.1f} s (limit {min_s:.1f} s), scoring up to {peak:.2f} against {threshold:.2f}."
-    )
+    sentence = title + " for {s:.1f} s (limit {min_s:.1f} s), scoring up to {peak:.2f} against {threshold:.2f}."
     return outcome(subject, cue, found, sentence)
 
 
@@ -81,9 +112,7 @@ def disturbance_cue(subject: Subject, policy: Policy) -> Cue:
         distance = np.fmin(subject["other_face_distance"], hand)
     active = distance <= threshold
     doubtful = ~active & (distance <= 1.15 * threshold)
-    return Cue(
-        "disturbance", rule, label, distance, threshold, subject.present, active, doubtful, fleeting=False
-    )
+    return Cue("disturbance", rule, label, distance, threshold, subject.present, active, doubtful, fleeting=False)
 
 
 def disturbance(subject: Subject, policy: Policy) -> Outcome:

@@ -25,15 +25,13 @@ class Normal(NamedTuple):
 
 def calibrate(signal: Callable[[str], np.ndarray]) -> Normal:
     """`signal` gives a stored signal's values at this person's glances."""
-    seen = np.isfinite(signal("yaw_deg"))
+    seen = np.isfinite(signal("eye_ratio"))
     if not seen.any():
         return Normal()
     pose = np.column_stack([signal("yaw_deg"), signal("pitch_deg")])[seen]
     ratio, shut, hidden = (signal(name)[seen] for name in ("eye_ratio", "eyes_shut", "eyes_hidden"))
     # Eyes are at their most open when they are on the road.
-    frontal = ratio / np.cos(
-        np.radians(np.minimum(np.abs(pose[:, 0]), 50))
-    )  # they read narrower from the side
+    frontal = ratio / np.cos(np.radians(np.minimum(np.abs(pose[:, 0]), 50)))  # they read narrower from the side
     weight = np.where(hidden < 0.5, np.clip(frontal / _OPEN_RATIO, 0.2, 1.1), 0.8) ** 3
     chest_deg = signal("torso_yaw_deg")[np.isfinite(signal("torso_yaw_deg"))]
     usual = _usual_pose(pose, weight, min(float(np.median(chest_deg)), 50) if len(chest_deg) else 0)

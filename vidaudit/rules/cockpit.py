@@ -25,9 +25,7 @@ def in_phases(phases: Phases, *, but: Sequence[str]) -> Spans:
     return spans.merge([(start_s, end_s) for start_s, end_s, phase in phases if phase not in but])
 
 
-def by_phase(
-    own: list[Outcome], policy: Policy, phases: Phases, sterile: Spans, rests: Spans
-) -> list[Outcome]:
+def by_phase(own: list[Outcome], policy: Policy, phases: Phases, sterile: Spans, rests: Spans) -> list[Outcome]:
     """One seat's outcomes, with meals kept to sterile phases, and fatigue excused at the gate and in rest."""
     parked = spans.subtract(in_phases(phases, but=()), in_phases(phases, but=["parked"]))
     allowed = spans.merge([(s, min(e + _WAKING_S, s + policy.rest_overrun.max_rest_s)) for s, e in rests])
@@ -69,9 +67,7 @@ def crew_outcomes(
     nobody = spans.intersect(*empty.values())
 
     if (rule := policy.crew_asleep).enabled:
-        known = spans.intersect(
-            *(spans.union(_observed(own[s], "eyes_closed"), asleep[s], empty[s]) for s in SEATS)
-        )
+        known = spans.intersect(*(spans.union(_observed(own[s], "eyes_closed"), asleep[s], empty[s]) for s in SEATS))
         off_watch = spans.intersect(*(spans.union(asleep[seat], empty[seat]) for seat in SEATS))
         off_watch = spans.intersect(spans.subtract(off_watch, nobody), in_phases(phases, but=["parked"]))
         found: dict[str, list[Event]] = {seat: [] for seat in SEATS}
@@ -84,9 +80,7 @@ def crew_outcomes(
             yield seat, Outcome("crew_asleep", known, found[seat])
 
     if (rule := policy.deck_unattended).enabled:
-        known = spans.intersect(
-            *(spans.union(empty[s], subjects[s].when(subjects[s].present)) for s in SEATS)
-        )
+        known = spans.intersect(*(spans.union(empty[s], subjects[s].when(subjects[s].present)) for s in SEATS))
         events = [
             event("deck_unattended", rule, span, 0.6, _unattended(span, rule.min_duration_s))
             for span in spans.lasting(spans.intersect(nobody, airborne(phases)), rule.min_duration_s)
@@ -104,9 +98,7 @@ def _sterile_meals(meals: list[Event], sterile: Spans, policy: Policy) -> Iterat
     for meal in meals:
         inside = spans.intersect(sterile, np.array([[meal.start_s, meal.end_s]]))
         for start_s, end_s in spans.lasting(inside, policy.eating_drinking.min_duration_s):
-            yield replace(
-                meal, start_s=start_s, end_s=end_s, reason=f"{meal.reason} The cockpit was sterile."
-            )
+            yield replace(meal, start_s=start_s, end_s=end_s, reason=f"{meal.reason} The cockpit was sterile.")
 
 
 def _is_excused(found: Event, time: Spans) -> bool:
@@ -132,9 +124,7 @@ def _overruns(declared: list[tuple[float, float]], asleep: Spans, policy: Policy
 
 
 def _asleep(outcomes: list[Outcome]) -> Spans:
-    return spans.merge(
-        [(e.start_s, e.end_s) for each in outcomes if each.behaviour in _ASLEEP for e in each.events]
-    )
+    return spans.merge([(e.start_s, e.end_s) for each in outcomes if each.behaviour in _ASLEEP for e in each.events])
 
 
 def _observed(outcomes: list[Outcome], behaviour: str) -> Spans:

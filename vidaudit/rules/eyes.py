@@ -17,7 +17,7 @@ _MIN_FACE_PX = 36  # an eye is then about 8 pixels wide
 _MIN_CONTRAST = 3.0
 _MAX_YAW_DEG = 60.0
 _LOOKS_SHUT = 2.0  # log-odds, from the eye-state head
-_MURKY = -3.0
+_MURKY_PERSON, _MURKY = -8.0, -3.0
 _PLAINLY_SHUT_RATIO = 0.4  # of the open eye
 _UPRIGHT_S = 1.0
 
@@ -40,16 +40,12 @@ def closure_cue(subject: Subject, policy: Policy) -> Cue:
         doubtful &= looks > -1
         # Some eyes, behind glasses in infrared, never look plainly open. Unless plainly shut they are unknown.
         murky = (
-            (subject.normal.eyes_shut > _MURKY)
-            & (looks > _MURKY)
-            & ~(active & (ratio < 0.85 * rule.max_ratio))
+            (subject.normal.eyes_shut > _MURKY_PERSON) & (looks > _MURKY) & ~(active & (ratio < 0.85 * rule.max_ratio))
         )
         seen &= ~murky
     label = "Eye opening, of this person's usual" if calibrated else "Eye aspect ratio"
     values = np.where(seen, ratio, np.nan)
-    return Cue(
-        "eyes_closed", rule, label, values, rule.max_ratio, seen, seen & active, seen & doubtful & ~active
-    )
+    return Cue("eyes_closed", rule, label, values, rule.max_ratio, seen, seen & active, seen & doubtful & ~active)
 
 
 def closures(subject: Subject, policy: Policy, cue: Cue) -> Spans:

@@ -33,15 +33,11 @@ def away_cue(subject: Subject, policy: Policy) -> Cue:
     both_sides = (np.minimum(before, after) >= 0.6) & (np.maximum(before, after) >= 1)
     left_turning = both_sides | ((before >= _STILL_AWAY) & (subject.sunk > _SUNK))
     came_up = np.isnan(before) & (after >= 1) & (subject.sunk > _SUNK)
-    level = np.where(
-        subject.face_hidden & (left_turning | came_up), np.fmax(np.fmax(before, after), 1), level
-    )
+    level = np.where(subject.face_hidden & (left_turning | came_up), np.fmax(np.fmax(before, after), 1), level)
     seen, active = np.isfinite(level), level >= 1
     doubtful = ~active & ((level >= 0.9 * _STILL_AWAY) | subject.face_hidden)
     degrees = level * rule.yaw_deg
-    return Cue(
-        "looking_away", rule, "Head off the road, degrees", degrees, rule.yaw_deg, seen, active, doubtful
-    )
+    return Cue("looking_away", rule, "Head off the road, degrees", degrees, rule.yaw_deg, seen, active, doubtful)
 
 
 def looking_away(subject: Subject, policy: Policy) -> Outcome:
@@ -51,6 +47,9 @@ def looking_away(subject: Subject, policy: Policy) -> Outcome:
     away = (cue.values >= _STILL_AWAY * cue.threshold) & ~subject.within(drowsy)
     looks, firmly = episodes(subject, cue, away), subject.when(cue.active & away)
     looks = looks[spans.covered(firmly, *looks.T) >= 0.6 * (looks[:, 1] - looks[:, 0])]
+    # A look is timed from when it first passes the limit to when it last does.
+    first, last = np.searchsorted(firmly[:, 1], looks[:, 0], "right"), np.searchsorted(firmly[:, 0], looks[:, 1]) - 1
+    looks = spans.lasting(np.column_stack([firmly[first, 0], firmly[last, 1]]), rule.min_duration_s)
     implausible = spans.lasting(looks, _MAX_AWAY_S)
     sentence = "Head off the road for {s:.1f} s (limit {min_s:.1f} s), by about {value:.0f}° against {threshold:.0f}°."
     single = outcome(subject, cue, spans.subtract(looks, implausible), sentence)
@@ -114,9 +113,7 @@ def _nods(subject: Subject, policy: Policy) -> Spans:
     at_something = spans.merge(subject.when(busy(subject, policy)) + np.array([-2, 2]))
     duration_s = drops[:, 1] - drops[:, 0]
     alert = spans.covered(subject.when(_looking(subject) | aside), *drops.T) > 0.4 * duration_s
-    return drops[
-        recovered & ~alert & (spans.covered(at_something, *drops.T) == 0) & (duration_s <= _MAX_NOD_S)
-    ]
+    return drops[recovered & ~alert & (spans.covered(at_something, *drops.T) == 0) & (duration_s <= _MAX_NOD_S)]
 
 
 @once
@@ -128,13 +125,13 @@ def slump_cue(subject: Subject, policy: Policy) -> Cue:
     active = (tilt_deg >= rule.slump_deg) & ~_looking(subject) & ~busy(subject, policy)
     label = "Head off upright, degrees"
     never = np.zeros_like(active)
-    return Cue(
-        "unresponsive", rule, label, tilt_deg, rule.slump_deg, np.isfinite(tilt_deg), active, never, False
-    )
+    return Cue("unresponsive", rule, label, tilt_deg, rule.slump_deg, np.isfinite(tilt_deg), active, never, False)
 
 
 def unresponsive(subject: Subject, policy: Policy) -> Outcome:
-    sentence = "Head slumped and still for {s:.1f} s (limit {min_s:.1f} s), by about {value:.0f}° against {threshold:.0f}°."
+    sentence = (
+        "Head slumped and still for {s:.1f} s (limit {min_s:.1f} s), by about {value:.0f}° against {threshold:.0f}°."
+    )
     return outcome(subject, slump_cue(subject, policy), _slumps(subject, policy), sentence)
 
 

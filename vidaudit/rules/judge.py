@@ -49,9 +49,7 @@ def judge(
             own_rests = spans.merge([(start_s, end_s) for whose, start_s, end_s in rests if whose == seat])
             video[seat] = cockpit.by_phase(video[seat], policy, phases, quiet, own_rests)
             if seat != seats[0] and _one_lens(subjects):
-                video[seat] = [
-                    replace(o, events=[]) if o.behaviour == "camera_blocked" else o for o in video[seat]
-                ]
+                video[seat] = [replace(o, events=[]) if o.behaviour == "camera_blocked" else o for o in video[seat]]
             video[seat] += [outcome for whose, outcome in crew if whose == seat]
     # In a cockpit nothing says whose wrist it is.
     wrist = [] if policy.cockpit else judge_wrist(signals.wrist, policy.wrist)
@@ -82,9 +80,7 @@ def unseen_close_looks(subjects: dict[str, Subject], policy: Policy) -> Spans:
     """The time that this policy wants a close look at and has had none."""
     return spans.union(
         *(
-            spans.subtract(
-                spans.intersect(close_looks(subject, policy), subject.recorded), subject.closely_seen
-            )
+            spans.subtract(spans.intersect(close_looks(subject, policy), subject.recorded), subject.closely_seen)
             for subject in subjects.values()
         )
     )
@@ -129,13 +125,9 @@ def _not_assessed(observed: dict[str, dict[str, Spans]], policy: Policy, phases:
         reasons["fetching_item"] = "it needs a wrist log, and a gesture taught with `vidaudit learn gesture`"
         reasons["speeding"] = "it needs a GPS track, and a speed limit in the policy"
         if in_view:
-            reasons |= dict.fromkeys(
-                POSTURES, "it is unreliable from this view until `vidaudit learn posture`"
-            )
+            reasons |= dict.fromkeys(POSTURES, "it is unreliable from this view until `vidaudit learn posture`")
     if in_view:
-        reasons |= dict.fromkeys(
-            policy.taught.keys() - BEHAVIOURS.keys(), "the scan had no model of that name"
-        )
+        reasons |= dict.fromkeys(policy.taught.keys() - BEHAVIOURS.keys(), "the scan had no model of that name")
     return {name: why for name, why in reasons.items() if policy.is_on(name) and not ever(name)}
 
 
@@ -143,9 +135,7 @@ def coverage(observed: dict[str, dict[str, Spans]], duration_s: float) -> dict[s
     """The share of the trip in which each behaviour could be seen, averaged over the seats."""
     names = sorted({name for own in observed.values() for name in own})
     return {
-        name: round(
-            float(np.mean([_share(own.get(name, spans.EMPTY), duration_s) for own in observed.values()])), 4
-        )
+        name: round(float(np.mean([_share(own.get(name, spans.EMPTY), duration_s) for own in observed.values()])), 4)
         for name in names
     }
 

@@ -23,7 +23,7 @@ _SAME_YAWN_S = 1.2
 def yawn_cue(subject: Subject, policy: Policy) -> Cue:
     rule, ratio = policy.yawn, subject["mouth_ratio"]
     wide = ratio > rule.min_ratio
-    narrowed = _eye_opening(subject) <= _NARROWED + 0.05
+    narrowed = _eye_opening(subject) <= _NARROWED
     opened = ratio > 0.9 * _OPEN * rule.min_ratio
     covered = _hand_at_mouth(subject) & ~opened & rule.through_hand
     # Talk opens the mouth and a hand passes it all the time. One such glance is a sign only with a second sign.
@@ -78,9 +78,7 @@ def _behind_hand(subject: Subject, policy: Policy, cue: Cue) -> Spans:
     shut_s = spans.covered(subject.when(~(cue.values > _SHUT * cue.threshold)), *found.T)
     duration_s = found[:, 1] - found[:, 0]
     found = found[(watched_s >= _MIN_COVERED_S) & (duration_s <= _MAX_COVERED_S) & (shut_s >= duration_s / 2)]
-    whole = spans.merge(
-        spans.union(found, subject.when(cue.values > _AJAR * cue.threshold)), cue.rule.bridge_s
-    )
+    whole = spans.merge(spans.union(found, subject.when(cue.values > _AJAR * cue.threshold)), cue.rule.bridge_s)
     return spans.lasting(whole[spans.covered(found, *whole.T) > 0], 1.4 * cue.rule.min_duration_s)
 
 

@@ -59,11 +59,7 @@ def flight_phases(track: pl.DataFrame, duration_s: float) -> Phases:
     changes = np.flatnonzero(np.diff(codes))
     edges_s = np.clip([0, *(np.floor(speed_s[0]) + changes), duration_s], 0, duration_s).tolist()
     names = [_NAMES[code] for code in codes[np.append(0, changes + 1)]]
-    return [
-        (start, end, name)
-        for start, end, name in zip(edges_s, edges_s[1:], names, strict=False)
-        if end > start
-    ]
+    return [(start, end, name) for start, end, name in zip(edges_s, edges_s[1:], names, strict=False) if end > start]
 
 
 def airborne(phases: Phases) -> Spans:
@@ -142,9 +138,7 @@ def _flown(altitude_ft: np.ndarray, departs: bool, arrives: bool) -> np.ndarray:
 
     # Turbulence and a step to the next level do not end a cruise.
     for first, stop in spans.merge(runs(level), _TREND_S).astype(int):
-        near_top = np.median(altitude_ft[first:stop]) - ground_ft >= _CRUISE_SHARE_OF_TOP * (
-            top_ft - ground_ft
-        )
+        near_top = np.median(altitude_ft[first:stop]) - ground_ft >= _CRUISE_SHARE_OF_TOP * (top_ft - ground_ft)
         if stop - first >= min(_CRUISE_S if near_top else _LONG_CRUISE_S, len(seconds)):
             codes[first:stop] = _CODE["cruise"]
 

@@ -24,11 +24,7 @@ def during(t_s: np.ndarray, start_s: float, end_s: float) -> slice:
     return slice(np.searchsorted(t_s, start_s, "left"), np.searchsorted(t_s, end_s, "right"))
 
 
-def broken_curve(
-    label: str, t_s: np.ndarray, values: np.ndarray, threshold: float, max_step_s: float
-) -> Curve:
+def broken_curve(label: str, t_s: np.ndarray, values: np.ndarray, threshold: float, max_step_s: float) -> Curve:
     """A curve that is not drawn across gaps."""
     gaps = np.flatnonzero(np.diff(t_s) > max_step_s) + 1
-    return Curve(
-        label, np.insert(t_s, gaps, t_s[gaps - 1] + max_step_s), np.insert(values, gaps, np.nan), threshold
-    )
+    return Curve(label, np.insert(t_s, gaps, t_s[gaps - 1] + max_step_s), np.insert(values, gaps, np.nan), threshold)

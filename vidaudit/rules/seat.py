@@ -54,9 +54,7 @@ def close_looks(subject: Subject, policy: Policy) -> Spans:
 
 def _rules(policy: Policy) -> dict[str, _VideoRule]:
     by_score = {
-        name: _VideoRule(
-            partial(activities.scored, behaviour=name), partial(activities.score_cue, behaviour=name)
-        )
+        name: _VideoRule(partial(activities.scored, behaviour=name), partial(activities.score_cue, behaviour=name))
         for name in (*activities.OBJECTS, *activities.POSTURES, *policy.taught)
     }
     return {name: rule for name, rule in (_RULES | by_score).items() if policy.is_on(name)}

@@ -47,9 +47,7 @@ class Subject:
         halfway_s = (self.t_s[:-1] + self.t_s[1:]) / 2
         self.start_s = np.append(self.t_s[:1], np.where(self.joined, halfway_s, self.t_s[1:]))
         self.end_s = np.append(np.where(self.joined, halfway_s, until_s[:-1]), until_s[-1:])
-        self.glance, self.decoded, self.present = (
-            self[name] == 1 for name in ("glance", "decoded", "present")
-        )
+        self.glance, self.decoded, self.present = (self[name] == 1 for name in ("glance", "decoded", "present"))
         # Pose loses a turning body for a moment, and nobody leaves a seat and returns so quickly.
         self.present |= self.decoded & self.within(spans.merge(self.when(self.present), MAX_GAP_S))
         self.recorded = self.when(self.decoded)

@@ -28,8 +28,7 @@ _TURNING_RADS = 0.25  # a corner; a swerve at speed turns the vehicle more slowl
 
 class VehicleSettings(Settings):
     basis: str = (
-        "About 0.3 g parts harsh from gentle driving in public labelled car drives; "
-        "a speed limit is the fleet's own."
+        "About 0.3 g parts harsh from gentle driving in public labelled car drives; a speed limit is the fleet's own."
     )
 
     # Means over one second. In Ferreira's labelled drives gentle manoeuvres stay under 2.3 m/s², while harsh
@@ -128,16 +127,10 @@ def _directed(
     forward, sideways = column(vehicle, "forward_ms2").copy(), column(vehicle, "sideways_ms2")
     sideways = np.where(np.isnan(sideways), yaw * 0, sideways)
     undirected = np.where(np.isnan(forward), horizontal, horizontal * 0)
-    least_ms2 = min(
-        settings.braking_ms2, settings.acceleration_ms2, settings.cornering_ms2, settings.manoeuvre_ms2
-    )
-    for start_s, end_s in spans.merge(
-        while_true(t_s, undirected >= least_ms2, _MAX_STEP_S), _ONE_MANOEUVRE_S
-    ):
+    least_ms2 = min(settings.braking_ms2, settings.acceleration_ms2, settings.cornering_ms2, settings.manoeuvre_ms2)
+    for start_s, end_s in spans.merge(while_true(t_s, undirected >= least_ms2, _MAX_STEP_S), _ONE_MANOEUVRE_S):
         push = during(t_s, start_s, end_s)
-        changes = np.append(
-            np.nan_to_num(change[during(change_s, start_s - _GPS_LAG_S, end_s + _GPS_LAG_S)]), 0
-        )
+        changes = np.append(np.nan_to_num(change[during(change_s, start_s - _GPS_LAG_S, end_s + _GPS_LAG_S)]), 0)
         greatest = changes[np.abs(changes).argmax()]
         if np.abs(yaw[push]).mean() >= _TURNING_RADS:
             sideways[push] = horizontal[push]
@@ -161,9 +154,7 @@ def _harsh(behaviour: str, measures: list[_Measure], threshold_ms2: float) -> Ou
     strong = spans.union(*(while_true(m.t_s, m.values >= threshold_ms2, m.max_step_s) for m in measures))
     events = []
     for start_s, end_s in spans.merge(strong, _ONE_MANOEUVRE_S):
-        peak, by_gps = max(
-            (np.nanmax(m.values[during(m.t_s, start_s, end_s)], initial=0), m.by_gps) for m in measures
-        )
+        peak, by_gps = max((np.nanmax(m.values[during(m.t_s, start_s, end_s)], initial=0), m.by_gps) for m in measures)
         reason = (
             f"{_WORDS[behaviour]} reached {peak:.1f} m/s² {'by GPS speed' if by_gps else 'over one second'}, "
             f"against a threshold of {threshold_ms2:.1f}."
@@ -183,20 +174,14 @@ def _harsh(behaviour: str, measures: list[_Measure], threshold_ms2: float) -> Ou
                 origin="vehicle",
             )
         )
-    t_s, values = np.concatenate(
-        [np.stack([m.t_s, m.values])[:, np.isfinite(m.values)] for m in measures], axis=1
-    )
+    t_s, values = np.concatenate([np.stack([m.t_s, m.values])[:, np.isfinite(m.values)] for m in measures], axis=1)
     order = np.argsort(t_s, kind="stable")
-    curve = broken_curve(
-        f"{_WORDS[behaviour]}, m/s²", t_s[order], values[order], threshold_ms2, MAX_FIX_STEP_S
-    )
+    curve = broken_curve(f"{_WORDS[behaviour]}, m/s²", t_s[order], values[order], threshold_ms2, MAX_FIX_STEP_S)
     return Outcome(behaviour, spans.union(*(m.known() for m in measures)), events, curve)
 
 
 def _speeding(t_s: np.ndarray, speed_kmh: np.ndarray, limit_kmh: float, settings: VehicleSettings) -> Outcome:
-    over = spans.merge(
-        while_true(t_s, speed_kmh > limit_kmh, _MAX_SPEED_STEP_S), settings.speeding_min_duration_s / 2
-    )
+    over = spans.merge(while_true(t_s, speed_kmh > limit_kmh, _MAX_SPEED_STEP_S), settings.speeding_min_duration_s / 2)
     events = []
     for start_s, end_s in spans.lasting(over, settings.speeding_min_duration_s).tolist():
         top_kmh = float(speed_kmh[during(t_s, start_s, end_s)].max())
@@ -207,9 +192,7 @@ def _speeding(t_s: np.ndarray, speed_kmh: np.ndarray, limit_kmh: float, settings
         ratio = top_kmh / limit_kmh
         confidence = min(0.99, 0.6 + 4 * (ratio - 1))
         events.append(
-            Event(
-                "speeding", start_s, end_s, confidence, _severity(ratio, 1.1, 1.25), reason, origin="vehicle"
-            )
+            Event("speeding", start_s, end_s, confidence, _severity(ratio, 1.1, 1.25), reason, origin="vehicle")
         )
     observed = while_true(t_s, np.isfinite(speed_kmh), _MAX_SPEED_STEP_S)
     return Outcome(

@@ -63,9 +63,7 @@ def judge_wrist(wrist: pl.DataFrame, settings: WristSettings) -> list[Outcome]:
     return [rule(gesture, t_s, values, column, settings) for column, gesture in enumerate(gestures)]
 
 
-def _by_templates(
-    gesture: str, t_s: np.ndarray, scores: np.ndarray, column: int, settings: WristSettings
-) -> Outcome:
+def _by_templates(gesture: str, t_s: np.ndarray, scores: np.ndarray, column: int, settings: WristSettings) -> Outcome:
     score = _averaged(t_s, scores[:, column], _HELD_S) if gesture in _HELD else scores[:, column]
     needed = (WristSettings().min_matches | settings.min_matches).get(gesture, settings.min_matches_taught)
     matching = score >= settings.min_score
@@ -87,9 +85,7 @@ def _by_templates(
     return _outcome(gesture, events, broken_curve("Wrist score", t_s, score, settings.min_score, WINDOW_S))
 
 
-def _by_paper(
-    gesture: str, t_s: np.ndarray, degrees: np.ndarray, column: int, settings: WristSettings
-) -> Outcome:
+def _by_paper(gesture: str, t_s: np.ndarray, degrees: np.ndarray, column: int, settings: WristSettings) -> Outcome:
     degree = degrees[:, column]
     thresholds = WristSettings().min_degree | settings.min_degree
     threshold = thresholds.get(gesture, max(thresholds.values()))
@@ -107,9 +103,7 @@ def _averaged(t_s: np.ndarray, values: np.ndarray, width_s: float) -> np.ndarray
     known = np.isfinite(values)
     first, stop = np.searchsorted(t_s, [t_s - width_s / 2, t_s + width_s / 2])
     totals, counts = (np.append(0, np.cumsum(each)) for each in (np.nan_to_num(values), known))
-    return np.where(
-        known, (totals[stop] - totals[first]) / np.maximum(counts[stop] - counts[first], 1), np.nan
-    )
+    return np.where(known, (totals[stop] - totals[first]) / np.maximum(counts[stop] - counts[first], 1), np.nan)
 
 
 def _split(rows: np.ndarray, rising: np.ndarray, max_step: float) -> list[np.ndarray]:
@@ -125,9 +119,7 @@ def _title(gesture: str) -> str:
 
 
 def _observation(gesture: str, start_s: float, end_s: float, confidence: float, reason: str) -> Event:
-    return Event(
-        gesture, float(start_s), float(end_s), float(confidence), "low", reason, "observation", origin="wrist"
-    )
+    return Event(gesture, float(start_s), float(end_s), float(confidence), "low", reason, "observation", origin="wrist")
 
 
 def _outcome(gesture: str, events: list[Event], curve: Curve) -> Outcome:

@@ -20,9 +20,7 @@ def read_labels(path: Path) -> pl.DataFrame:
 
     Only a row of the behaviour `none` may lack its times.
     """
-    table, header = read_table(
-        path, ("file", "behaviour", "start_s", "end_s"), ("certainty", "seat"), _ALIASES
-    )
+    table, header = read_table(path, ("file", "behaviour", "start_s", "end_s"), ("certainty", "seat"), _ALIASES)
     table = table.with_columns(
         pl.col("file").str.replace_all("\\", "/", literal=True).str.strip_prefix("./"),
         pl.col("behaviour").str.to_lowercase().str.replace_all(r"[\s-]+", "_"),
@@ -43,9 +41,7 @@ def read_labels(path: Path) -> pl.DataFrame:
     )
     refuse(table, ~certain, "has the certainty '{certainty}'; write sure or unsure")
     refuse(table, ~seated, "has the seat '{seat}'; write driver, left or right")
-    return table.select("file", "behaviour", "start_s", "end_s", "certainty", "seat").unique(
-        maintain_order=True
-    )
+    return table.select("file", "behaviour", "start_s", "end_s", "certainty", "seat").unique(maintain_order=True)
 
 
 def labels_in(paths: Sequence[Path], base: Path) -> tuple[pl.DataFrame | None, list[Problem]]:
@@ -58,9 +54,7 @@ def labels_in(paths: Sequence[Path], base: Path) -> tuple[pl.DataFrame | None, l
         except InputError as error:
             problems.append(Problem((inside / "labels.csv").as_posix(), str(error)))
             continue
-        names = [
-            (inside / name).as_posix() if os.path.lexists(folder / name) else name for name in table["file"]
-        ]
+        names = [(inside / name).as_posix() if os.path.lexists(folder / name) else name for name in table["file"]]
         tables.append(table.with_columns(file=pl.Series(names, dtype=pl.String)))
     return pl.concat(tables) if tables else None, problems
 

@@ -42,9 +42,7 @@ def score_review(
     footage_s = sum(spans.total(footage) for _, _, footage, _ in times)
     hours = (footage_s or sum(record.duration_s for record in records)) / 3600
     # Exempt events are not offered for review, so no verdict can speak for them.
-    offered = events.filter(
-        pl.col("judged_status") != "exempt", pl.col("trip").is_in([r.trip for r in records])
-    )
+    offered = events.filter(pl.col("judged_status") != "exempt", pl.col("trip").is_in([r.trip for r in records]))
     if behaviours:
         offered = offered.filter(pl.col("judged_behaviour").is_in(list(behaviours)))
     watched = _watched_events(verdicts, records, offered)
@@ -65,9 +63,7 @@ def score_review(
             return replace(by_events, recall=None)
         return _with_time_rates(by_events, visible, watched, sampled, footage_s)
 
-    notes = [
-        f"Estimated from {len(watched)} of {offered.height} events and {len(sampled)} unflagged stretches."
-    ]
+    notes = [f"Estimated from {len(watched)} of {offered.height} events and {len(sampled)} unflagged stretches."]
     if len(watched) < offered.height:
         notes.append("Events are reviewed worst first, so the rest may be right less often than these were.")
     if unreviewed:
@@ -112,9 +108,7 @@ def _watched_stretches(
             if verdict.behaviour is None and verdict.seat == seat and length_s > 0:
                 from_s, to_s = verdict.seen_s or (0, end_s - start_s)
                 seen_s = float(spans.covered(unflagged, start_s + from_s, start_s + to_s))
-                batches[record.scanned_on].append(
-                    _Look(None, verdict.seen if seen_s else None, length_s, seen_s, 1)
-                )
+                batches[record.scanned_on].append(_Look(None, verdict.seen if seen_s else None, length_s, seen_s, 1))
     reached_s = sum(unflagged_s[day] for day in batches)
     looks = []
     for day, batch in batches.items():
@@ -164,9 +158,7 @@ def _event_measures(chosen: set[str], watched: list[_Look], sampled: list[_Look]
         # Unreviewed events widen the interval; with all reviewed it is that of the count.
         scale = sum(weights) / len(own) if own else 1
         rate = float(false[0] / hours)
-        alarms = replace(
-            alarms, value=rate, low=min(alarms.low * scale, rate), high=max(alarms.high * scale, rate)
-        )
+        alarms = replace(alarms, value=rate, low=min(alarms.low * scale, rate), high=max(alarms.high * scale, rate))
     return Measures(
         precision=_ratio(found, false, sum(right), len(own)),
         recall=_ratio(found, missed, sum(right), sum(right) + sum(misses) + len(renamed)),

@@ -127,9 +127,7 @@ def _place(records: Sequence[TripRecord], labels: pl.DataFrame) -> tuple[dict[st
             continue
         if len({file.sha256 for _, file in fits}) > 1:
             paths = ", ".join(sorted({file.path for _, file in fits})[:3])
-            unmatched.add(
-                Problem(label["file"], f"several scanned files have this name ({paths}); add its folder")
-            )
+            unmatched.add(Problem(label["file"], f"several scanned files have this name ({paths}); add its folder"))
             continue
         end_s = max(file.duration_s for _, file in fits)
         if label["behaviour"] == "none":
@@ -180,9 +178,7 @@ def _subjects(record: TripRecord, labels: list[Row], events: pl.DataFrame) -> It
     )
     # Where a label names no seat, anybody's event may match it.
     by_seat = len(record.seats) > 1 and all(label["seat"] for label in labels if label["behaviour"] != "none")
-    seats = (
-        sorted({*record.seats, *(label["seat"] for label in labels if label["seat"])}) if by_seat else [None]
-    )
+    seats = sorted({*record.seats, *(label["seat"] for label in labels if label["seat"])}) if by_seat else [None]
     for seat in seats:
         files = [label["stored"] for label in labels if seat is None or label["films"] & {None, seat}]
         if files:
@@ -207,9 +203,7 @@ def _match(subjects: list[_Subject], behaviour: str) -> tuple[int, int, list[Mis
                 right += 1
                 claimed |= overlaps & sure
             elif event["in_labelled_file"] and ((overlaps & sure).any() or not overlaps.any()):
-                wrong.append(
-                    Mistake("false_alarm", behaviour, event["file"], event["start_s"], event["end_s"])
-                )
+                wrong.append(Mistake("false_alarm", behaviour, event["file"], event["start_s"], event["end_s"]))
         found += int(claimed.sum())
         missed = (labels[i] for i in np.flatnonzero(sure & ~claimed))
         wrong += [Mistake("missed", behaviour, m["stored"].source, m["start_s"], m["end_s"]) for m in missed]

@@ -43,9 +43,7 @@ def seat_times(
     flagged = flags.partition_by("trip", "seat", as_dict=True, include_key=False)
     for record in records:
         for seat in record.seats:
-            footage = spans.merge(
-                [(f.trip_start_s, f.trip_start_s + f.duration_s) for f in _videos(record, seat)]
-            )
+            footage = spans.merge([(f.trip_start_s, f.trip_start_s + f.duration_s) for f in _videos(record, seat)])
             found = flagged.get((record.trip, seat))
             yield (
                 record,
@@ -72,9 +70,7 @@ def sample_stretches(records: Sequence[TripRecord], events: pl.DataFrame, count:
             owners = np.searchsorted([f.trip_start_s + f.skip_s for f in files], pieces.mean(axis=1)) - 1
             for owner, (start_s, end_s) in zip(owners.tolist(), pieces.tolist(), strict=True):
                 name = f"{files[owner].sha256} {seat} {start_s - files[owner].trip_start_s:.1f}"
-                yield Stretch(
-                    hashlib.sha256(name.encode()).hexdigest()[:16], record.trip, seat, start_s, end_s
-                )
+                yield Stretch(hashlib.sha256(name.encode()).hexdigest()[:16], record.trip, seat, start_s, end_s)
 
     return heapq.nsmallest(count, every())
 

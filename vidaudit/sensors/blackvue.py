@@ -69,6 +69,4 @@ def _accelerations(path: Path) -> np.ndarray:
     records = records[records["counts"].any(axis=1)]  # zeros fill a file that was never written
     if (records["t_ms"] > 1000 * _MAX_CLIP_S).any():
         raise InputError("not a BlackVue G-sensor file, or a damaged one: its times run past an hour")
-    return np.column_stack(
-        [records["t_ms"] / 1000, records["counts"][:, [1, 2, 0]] * (G_MS2 / _COUNTS_PER_G)]
-    )
+    return np.column_stack([records["t_ms"] / 1000, records["counts"][:, [1, 2, 0]] * (G_MS2 / _COUNTS_PER_G)])

@@ -63,9 +63,7 @@ _NAMES: list[tuple[str, Quantity | None, list[str]]] = [
     ),
 ]
 _PATTERNS = [
-    (role, quantity, rank, re.compile(name))
-    for role, quantity, names in _NAMES
-    for rank, name in enumerate(names)
+    (role, quantity, rank, re.compile(name)) for role, quantity, names in _NAMES for rank, name in enumerate(names)
 ]
 _FILE_SENSORS: dict[Stream, str] = {
     "linear": r"linear[ _-]?acc[a-z]*",

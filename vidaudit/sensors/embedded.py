@@ -18,10 +18,7 @@ from vidaudit.errors import InputError
 from vidaudit.sensors import series, units
 from vidaudit.sensors.log import Part, Stream
 
-_TAGS = (
-    "GPSDateTime GPSLatitude GPSLongitude GPSSpeed GPSSpeedRef GPSAltitude GPSMeasureMode "
-    "SampleTime SampleDuration"
-)
+_TAGS = "GPSDateTime GPSLatitude GPSLongitude GPSSpeed GPSSpeedRef GPSAltitude GPSMeasureMode SampleTime SampleDuration"
 _MOTION: dict[Stream, str] = {"accel": "Accelerometer", "gyro": "Gyroscope"}
 _SPEED_REFS = {"K": "km/h", "M": "mph", "N": "kt"}
 _GOPRO_SIGN = "GPSMeasureMode"  # 0 without a fix
@@ -83,9 +80,7 @@ def _exiftool(options: list[str], paths: list[Path]) -> list[dict[str, Any]]:
 
 def clock_ahead_s(packets: list[Packet], clip_start: datetime) -> float | None:
     """How far the camera's clock is ahead of UTC, where its GPS records show it."""
-    stamped = next(
-        (packet for packet in packets if np.isfinite(_stamp_s(packet)) and _fix_count(packet)), None
-    )
+    stamped = next((packet for packet in packets if np.isfinite(_stamp_s(packet)) and _fix_count(packet)), None)
     if stamped is None:
         return None
     ahead_s = dates.reading(clip_start) - _stamp_s(stamped) + np.nan_to_num(_number(stamped, "SampleTime"))
@@ -101,9 +96,7 @@ def to_part(packets: list[Packet], clip_start: datetime | None) -> Part:
     for packet in packets:
         start_s, length_s = _number(packet, "SampleTime"), np.nan_to_num(_number(packet, "SampleDuration"))
         for index in range(count := _fix_count(packet)):
-            values = [
-                _number(packet, f"GPS{tag}", index) for tag in ("Latitude", "Longitude", "Speed", "Altitude")
-            ]
+            values = [_number(packet, f"GPS{tag}", index) for tag in ("Latitude", "Longitude", "Speed", "Altitude")]
             fixes.append([start_s + length_s * index / count, *values, _stamp_s(packet)])
         for name, tag in _MOTION.items():
             with suppress(ValueError):
@@ -118,10 +111,7 @@ def to_part(packets: list[Packet], clip_start: datetime | None) -> Part:
         late_s = (first_s - dates.reading(clip_start)) % _ZONE_STEP_S if clip_start else 0
         rows[:, 0] = rows[:, 5] - first_s + (late_s if late_s < 300 else 0)
     gps = series.gps_stream(rows[rows[:, 0] >= 0, :5])
-    unit = (
-        next((_SPEED_REFS.get(str(p["GPSSpeedRef"][0])) for p in packets if "GPSSpeedRef" in p), None)
-        or "km/h"
-    )
+    unit = next((_SPEED_REFS.get(str(p["GPSSpeedRef"][0])) for p in packets if "GPSSpeedRef" in p), None) or "km/h"
     # exiftool gives a GoPro's speed in m/s or in km/h, according to its version.
     if any(_GOPRO_SIGN in packet for packet in packets) and units.speed_unit(gps) != "km/h":
         unit = "m/s"

@@ -87,9 +87,7 @@ class Bank:
         """
         usable = [matcher for channels, matcher in self.matchers.items() if channels <= windows.shape[2]]
         logits = [matcher.logits(windows) for matcher in usable]
-        return softmax(np.average(logits, axis=0, weights=[each.templates.shape[2] for each in usable]))[
-            :, 1:
-        ]
+        return softmax(np.average(logits, axis=0, weights=[each.templates.shape[2] for each in usable]))[:, 1:]
 
     def orient(self, windows: Windows, wrist: str | None) -> Windows:
         """`windows` under the way of wearing that makes them most like the templates, of any kind."""

@@ -56,9 +56,7 @@ def speeds_from_positions(gps: np.ndarray) -> np.ndarray:
     # The last row of a short hold is no newer than its first.
     fresh[-1] = moved[-1] or held_s[-1] > _HELD_S or fresh.sum() <= 2
     lat, lon = angles[fresh].T
-    haversine = (
-        np.sin(np.diff(lat) / 2) ** 2 + np.cos(lat[1:]) * np.cos(lat[:-1]) * np.sin(np.diff(lon) / 2) ** 2
-    )
+    haversine = np.sin(np.diff(lat) / 2) ** 2 + np.cos(lat[1:]) * np.cos(lat[:-1]) * np.sin(np.diff(lon) / 2) ** 2
     steps_m = 2 * _EARTH_RADIUS_M * np.arcsin(np.sqrt(haversine.clip(0, 1)))
     speed_ms[placed] = np.interp(t_s, t_s[fresh][1:], steps_m / np.diff(t_s[fresh]))
     return speed_ms

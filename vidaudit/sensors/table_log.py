@@ -37,9 +37,7 @@ def _format(name: str, signs: str, is_flight: bool = False, is_wrist: bool = Fal
 
 
 _WATCH = _format("Sensor Logger watch", "secondselapsed rotationratex gravityx", is_wrist=True, gyro="rad/s")
-_PHONE = _format(
-    "Sensor Logger", "time secondselapsed", linear="m/s2", gyro="rad/s", speed="m/s", altitude="m"
-)
+_PHONE = _format("Sensor Logger", "time secondselapsed", linear="m/s2", gyro="rad/s", speed="m/s", altitude="m")
 _FORMATS = [
     _format("Garmin G1000", "lcldate lcltime gndspd", is_flight=True, speed="kt", altitude="ft"),
     _format("Flightradar24", "callsign position altitude", is_flight=True, speed="kt", altitude="ft"),
@@ -145,9 +143,7 @@ def _refuse_if_log(path: Path, header: Header | None, measured: bool) -> None:
     )
 
 
-def _read_rows(
-    header: Header, columns: dict[str, Column], sample_over: int
-) -> tuple[pl.DataFrame, pl.Series]:
+def _read_rows(header: Header, columns: dict[str, Column], sample_over: int) -> tuple[pl.DataFrame, pl.Series]:
     """The rows that hold a measurement, and the lines of those that are spoilt."""
     wanted = {role: column.index_ for role, column in columns.items() if role != "callsign"}
     clocks = [role for role in ("time", "elapsed", "date", "utc_offset") if role in wanted]
@@ -159,9 +155,7 @@ def _read_rows(
     blocks, bad = [], []
     for block in tables.read_blocks(header, wanted, sample_over):
         if "position" in wanted:
-            pair = (
-                block["position"].cast(pl.String).str.extract_groups(r"(?<lat>[-\d.]+)[,; ]+(?<lon>[-\d.]+)")
-            )
+            pair = block["position"].cast(pl.String).str.extract_groups(r"(?<lat>[-\d.]+)[,; ]+(?<lon>[-\d.]+)")
             block = block.drop("position").hstack(pair.struct.unnest())
         spoilt, measures = block["overflow"], []
         for role in [role for role in block.columns[2:] if role not in spelt]:
@@ -171,14 +165,10 @@ def _read_rows(
         # Rows without any number are titles, units, comments or empty.
         filled = block.select(pl.any_horizontal(pl.col(measures).is_not_null())).to_series()
         timed = block.select(
-            pl.any_horizontal(pl.col(clocks).cast(pl.String).str.contains(r"^\s*\d"))
-            if spoilt.any()
-            else False
+            pl.any_horizontal(pl.col(clocks).cast(pl.String).str.contains(r"^\s*\d")) if spoilt.any() else False
         ).to_series()
         bad.append(block[LINE].filter(spoilt & (filled | timed.fill_null(False))))
-        blocks.append(
-            block.filter(filled & ~spoilt).drop("overflow").with_columns(pl.col(spelt).cast(pl.String))
-        )
+        blocks.append(block.filter(filled & ~spoilt).drop("overflow").with_columns(pl.col(spelt).cast(pl.String)))
     return pl.concat(blocks), pl.concat(bad)
 
 
@@ -214,9 +204,7 @@ class _Reader:
                 continue
             names = ", ".join(self.columns[f"{sensor}_{axis}"].name for axis in AXES)
             if sensor == "gyro":
-                unit = self._stated("gyro", "gyro_x") or units.gyro_unit(
-                    stream, streams.get("accel"), on_wrist
-                )
+                unit = self._stated("gyro", "gyro_x") or units.gyro_unit(stream, streams.get("accel"), on_wrist)
                 if unit is None:
                     raise units.unsettled("gyro", f"{names} may be in rad/s or in deg/s")
                 name, size = "gyro", units.size("gyro", unit)
@@ -235,9 +223,7 @@ class _Reader:
         if not {"lat", "speed"} & set(self.rows.columns):
             return {}
         absent = np.full(len(self.t_s), np.nan)
-        measures = [
-            self.rows[r].to_numpy() if r in self.rows else absent for r in ("lat", "lon", "speed", "altitude")
-        ]
+        measures = [self.rows[r].to_numpy() if r in self.rows else absent for r in ("lat", "lon", "speed", "altitude")]
         if (np.abs(measures[0]) > 90).mean() > 0.5:
             raise InputError("the latitudes are beyond 90; write positions in decimal degrees")
         gps = series.gps_stream(np.column_stack([self.t_s, *measures]))
@@ -271,14 +257,10 @@ class _Reader:
     ) -> tuple[str, str | float | None]:
         """The stream that these axes are, and their unit; no unit if they are not needed."""
         stated = self._stated("accel", f"{sensor}_x")
-        by_format = self.format is _WATCH or (
-            self.format is _PHONE and squash(stem(self.path)) == "accelerometer"
-        )
+        by_format = self.format is _WATCH or (self.format is _PHONE and squash(stem(self.path)) == "accelerometer")
         is_linear = sensor == "linear" or (sensor == "accel" and by_format)
         shown = None if is_linear else units.gravity_unit(xyz)
-        if sensor == "bare" and not (
-            stated or shown == "m/s2" or (shown and _LOG_NAME.search(stem(self.path)))
-        ):
+        if sensor == "bare" and not (stated or shown == "m/s2" or (shown and _LOG_NAME.search(stem(self.path)))):
             raise InputError(
                 f"{names} may be any sensor's; put 'accelerometer' or 'gyroscope' in the file's name, "
                 "or set columns.ax, ay and az in trip.toml"
@@ -289,9 +271,7 @@ class _Reader:
         if unit is None:
             raise units.unsettled("accel", f"{names} name no unit, and hold no gravity to show one")
         typical_g = (
-            np.median(np.linalg.norm(xyz[:: 1 + len(xyz) // 20_000], axis=1))
-            * units.size("accel", unit)
-            / units.G_MS2
+            np.median(np.linalg.norm(xyz[:: 1 + len(xyz) // 20_000], axis=1)) * units.size("accel", unit) / units.G_MS2
         )
         if typical_g > 4 or (shown and typical_g < 0.5 and _is_constant(xyz)):
             raise units.unsettled("accel", f"in {unit}, {names} would stay near {typical_g:.2g} g")

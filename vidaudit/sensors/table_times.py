@@ -29,9 +29,7 @@ def row_times(rows: pl.DataFrame, columns: dict[str, Column], hints: Hints, path
     if role == "time" and "elapsed" in columns and rows["elapsed"].n_unique() > 2 * rows["time"].n_unique():
         # A spreadsheet has rounded the long numbers, or the clock has only whole seconds.
         fine = _read(rows, "elapsed", columns, hints)
-        if not np.nanmax(times.t_s) - np.nanmin(times.t_s) > 0.5 * (
-            np.nanmax(fine.t_s) - np.nanmin(fine.t_s)
-        ):
+        if not np.nanmax(times.t_s) - np.nanmin(times.t_s) > 0.5 * (np.nanmax(fine.t_s) - np.nanmin(fine.t_s)):
             return fine
         return times._replace(t_s=fine.t_s + np.nanmedian(times.t_s - fine.t_s), choice=fine.choice)
     meta = path.parent / "meta" / "time.csv"
@@ -94,9 +92,7 @@ def _with_phyphox_clock(times: Times, meta: Path) -> Times:
     """phyphox's own time stands still in a pause. Its `meta` folder says when each run began."""
     try:
         table, header = read_table(meta, ("event", "experiment time", "system time"), ("system time text",))
-        own_s, utc_s = (
-            to_numbers(table[f"{name} time"], header)[0].to_numpy() for name in ("experiment", "system")
-        )
+        own_s, utc_s = (to_numbers(table[f"{name} time"], header)[0].to_numpy() for name in ("experiment", "system"))
         refuse(table, pl.Series(~np.isfinite(own_s + utc_s)), "lacks a time")
     except InputError as error:
         raise InputError(f"meta/time.csv beside it: {error}") from error
@@ -105,6 +101,4 @@ def _with_phyphox_clock(times: Times, meta: Path) -> Times:
         return times  # the folder is another recording's
     run = (np.searchsorted(own_s[starts], times.t_s, side="right") - 1).clip(0)
     zone = table["system time text"].str.extract(r"(UTC.*)$")[0]
-    return Times(
-        times.t_s + (utc_s - own_s)[starts][run], "utc", times.choice, dates.zone_offset_s(zone or "")
-    )
+    return Times(times.t_s + (utc_s - own_s)[starts][run], "utc", times.choice, dates.zone_offset_s(zone or ""))

@@ -48,15 +48,11 @@ def read_gpx(path: Path) -> Part | None:
     rows, timeless, damage = [], 0, []
     try:
         for point in _track_points(read_bytes(path)):
-            values = {
-                child.tag.rpartition("}")[2].lower(): child.text for child in point.iter()
-            } | point.attrib
+            values = {child.tag.rpartition("}")[2].lower(): child.text for child in point.iter()} | point.attrib
             try:
                 moment = datetime.fromisoformat((values.get("time") or "").strip())
                 utc_s = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-                rows.append(
-                    [utc_s, *(float(values.get(key) or nan) for key in ("lat", "lon", "speed", "ele"))]
-                )
+                rows.append([utc_s, *(float(values.get(key) or nan) for key in ("lat", "lon", "speed", "ele"))])
             except (ValueError, OverflowError):
                 timeless += 1
     except (ElementTree.ParseError, LookupError, ValueError) as error:

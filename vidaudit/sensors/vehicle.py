@@ -28,9 +28,7 @@ def vehicle_signals(log: Log) -> pl.DataFrame:
     """
     if log.imu.is_empty():
         return pl.DataFrame(schema={"t_s": pl.Float64})
-    steps = (
-        whole_samples(log.imu).group_by(step=(pl.col("t_s") * RATE_HZ).round(), maintain_order=True).mean()
-    )
+    steps = whole_samples(log.imu).group_by(step=(pl.col("t_s") * RATE_HZ).round(), maintain_order=True).mean()
     t_s, samples = steps["t_s"].to_numpy(), steps.drop("step", "t_s").to_numpy()
     speed_change = speed_changes(log.gps)
     tables = [pl.DataFrame(schema={"t_s": pl.Float64})]
@@ -55,9 +53,7 @@ def speed_changes(track: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     # Receivers that log faster than they measure repeat a speed and then jump, so a step counts as a second.
     sound = (step_s <= MAX_FIX_STEP_S) & (np.abs(np.diff(speed)) <= _MAX_GRIP_MS2 * np.maximum(step_s, 1))
     faults = np.append(0, np.cumsum(~sound))
-    reach = np.clip(
-        [np.searchsorted(t_s, t_s - 2, "right") - 1, np.searchsorted(t_s, t_s + 2)], 0, len(t_s) - 1
-    )
+    reach = np.clip([np.searchsorted(t_s, t_s - 2, "right") - 1, np.searchsorted(t_s, t_s + 2)], 0, len(t_s) - 1)
     return t_s, np.where(faults[reach[0]] == faults[reach[1]], change, np.nan)
 
 
@@ -115,9 +111,7 @@ def _rolling(statistic: str, columns: np.ndarray, window_s: float) -> np.ndarray
     return pl.DataFrame(columns, orient="row").select(rolled.forward_fill().backward_fill()).to_numpy()
 
 
-def _forward_axis(
-    t_s: np.ndarray, level: np.ndarray, speed_change: tuple[np.ndarray, np.ndarray]
-) -> np.ndarray | None:
+def _forward_axis(t_s: np.ndarray, level: np.ndarray, speed_change: tuple[np.ndarray, np.ndarray]) -> np.ndarray | None:
     """The direction in which acceleration follows the change in GPS speed, if there clearly is one."""
     fix_s, change = speed_change
     inside = slice(*np.searchsorted(fix_s, [t_s[0] + _MAX_GPS_LAG_S, t_s[-1] - _MAX_GPS_LAG_S]))

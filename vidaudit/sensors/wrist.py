@@ -35,9 +35,7 @@ def check_usable(log: Log) -> None:
         raise InputError("gestures need acceleration with gravity; this log has it removed")
     steps_s = np.diff(log.imu["t_s"].to_numpy())
     if len(steps_s) and (step_s := np.median(steps_s)) > 1.05 / MIN_RATE_HZ:
-        raise InputError(
-            f"gestures need {MIN_RATE_HZ} samples a second or more; this log has {1 / step_s:.2g}"
-        )
+        raise InputError(f"gestures need {MIN_RATE_HZ} samples a second or more; this log has {1 / step_s:.2g}")
 
 
 def match_gestures(imu: pl.DataFrame, wrist: str | None, banks: list[Bank]) -> pl.DataFrame:
@@ -46,9 +44,7 @@ def match_gestures(imu: pl.DataFrame, wrist: str | None, banks: list[Bank]) -> p
     if len(windows.t_s):
         for bank in banks:
             scores = bank.scores(bank.orient(windows, wrist).values)
-            columns |= {
-                SCORE + gesture: score for gesture, score in zip(bank.gestures, scores.T, strict=True)
-            }
+            columns |= {SCORE + gesture: score for gesture, score in zip(bank.gestures, scores.T, strict=True)}
         if has_gyroscope(imu):
             templates = {name: template for bank in banks for name, template in bank.paper_templates.items()}
             columns |= _degrees(imu, windows, templates)

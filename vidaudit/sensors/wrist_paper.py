@@ -20,9 +20,7 @@ _SMOOTHING_SPAN = 5  # MATLAB's `smooth`
 
 def magnitudes(imu: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Times, and the six axes as one number (eq. 1), averaged by twentieths of a second."""
-    squares = pl.sum_horizontal(
-        pl.col(ACCELERATION) ** 2, pl.col(ROTATION).degrees() ** 2, ignore_nulls=False
-    )
+    squares = pl.sum_horizontal(pl.col(ACCELERATION) ** 2, pl.col(ROTATION).degrees() ** 2, ignore_nulls=False)
     steps = (
         imu.select(step=(pl.col("t_s") * SAMPLE_HZ).round(), magnitude=squares.sqrt())
         .drop_nulls()

@@ -50,9 +50,7 @@ def is_set(reading_s: float) -> bool:
 
 def sidecar_name(path: Path) -> Name | None:
     """A sidecar is named like its clips, often without the camera's letter."""
-    if path.suffix.lower() not in blackvue.SUFFIXES or not (
-        match := re.match(r"\d{8}_\d{6}_[A-Za-z]", path.stem)
-    ):
+    if path.suffix.lower() not in blackvue.SUFFIXES or not (match := re.match(r"\d{8}_\d{6}_[A-Za-z]", path.stem)):
         return None
     name = read_name(path.with_stem(f"{match[0]}F"))
     return replace(name, channel=SIDECARS, role="unknown") if name.make else None
@@ -77,9 +75,7 @@ def read_clips(
             ledger.fault(clip.found, info)
         else:
             _take_header(clip, info, ledger)
-            moment = moment or (
-                info.created if info.created and _FIRST_YEAR <= info.created.year < 2200 else None
-            )
+            moment = moment or (info.created if info.created and _FIRST_YEAR <= info.created.year < 2200 else None)
         if log := beside.get((clip.found.card, clip.name.stamp)):
             clip.start_s = log.start_s
             log.duration_s = clip.duration_s or log.duration_s
@@ -119,9 +115,7 @@ def _of_people(card: list[Clip], ledger: Ledger) -> list[Clip]:
         found = passed_over[0].found
         del ledger.skipped[found.source]
         key = "cameras" if found.config.cameras else "camera"
-        ledger.fault(
-            found, f"'{key}' in trip.toml fits no video on this card or in this folder, so none was audited"
-        )
+        ledger.fault(found, f"'{key}' in trip.toml fits no video on this card or in this folder, so none was audited")
     return kept
 
 
@@ -132,9 +126,7 @@ def _is_camera(clip: Clip, pattern: str) -> bool:
 
 def _without_copies(clips: list[Clip], ledger: Ledger) -> list[Clip]:
     originals = {(clip.name.stamp, clip.name.channel) for clip in clips if not clip.name.is_copy}
-    copies = {
-        clip for clip in clips if clip.name.is_copy and (clip.name.stamp, clip.name.channel) in originals
-    }
+    copies = {clip for clip in clips if clip.name.is_copy and (clip.name.stamp, clip.name.channel) in originals}
     for clip in copies:
         ledger.skip(clip.found, "a low-quality copy")
     return [clip for clip in clips if clip not in copies]
@@ -171,11 +163,7 @@ def _read_sidecars(sidecars: list[Found], ledger: Ledger) -> list[Clip]:
         if outlines:
             starts_s, durations_s, offsets_s = zip(*outlines.values(), strict=True)
             start_s = min(starts_s) + pair[0].config.video_offset_s
-            duration_s = next(
-                filter(None, durations_s), 0.0
-            )  # the G-sensor's, which comes first and is exact
+            duration_s = next(filter(None, durations_s), 0.0)  # the G-sensor's, which comes first and is exact
             offset_s = next((each for each in offsets_s if each is not None), None)
-            clips.append(
-                Clip(next(iter(outlines)), name, None, start_s, duration_s, (), tuple(outlines), offset_s)
-            )
+            clips.append(Clip(next(iter(outlines)), name, None, start_s, duration_s, (), tuple(outlines), offset_s))
     return clips

@@ -110,9 +110,7 @@ class FileConfig(Settings):
             return None
         zone = dates.zone(self.time_zone)
         moment = (
-            dates.utc_time(reading_s).astimezone(zone)
-            if is_utc
-            else dates.local_time(reading_s).replace(tzinfo=zone)
+            dates.utc_time(reading_s).astimezone(zone) if is_utc else dates.local_time(reading_s).replace(tzinfo=zone)
         )
         return offset.total_seconds() if (offset := moment.utcoffset()) else 0.0
 
@@ -135,9 +133,7 @@ class FolderConfig:
         return FolderConfig((*self._layers, ("*", values), *by_name.items()))
 
     def of(self, path: Path) -> FileConfig:
-        applying = tuple(
-            i for i, (pattern, _) in enumerate(self._layers) if pattern == "*" or matches(path, pattern)
-        )
+        applying = tuple(i for i, (pattern, _) in enumerate(self._layers) if pattern == "*" or matches(path, pattern))
         if applying not in self._known:
             values: dict[str, Any] = {}
             for index in applying:

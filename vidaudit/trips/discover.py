@@ -39,9 +39,7 @@ class Ledger:
     def source(self, path: Path) -> str:
         inside = path.is_relative_to(self.base)
         name = (
-            path.relative_to(self.base).as_posix()
-            if inside
-            else os.path.relpath(path, self.base).replace(os.sep, "/")
+            path.relative_to(self.base).as_posix() if inside else os.path.relpath(path, self.base).replace(os.sep, "/")
         )
         # A name in another system's encoding must still be text that can be stored.
         return re.sub("[\ud800-\udfff]", lambda odd: f"%{ord(odd[0]) & 0xFF:02X}", name)
@@ -96,9 +94,7 @@ class _Walk:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
-            self.ledger.problems.append(
-                Problem(self.ledger.source(folder), f"cannot be listed: {error.strerror}")
-            )
+            self.ledger.problems.append(Problem(self.ledger.source(folder), f"cannot be listed: {error.strerror}"))
             return []
         if any(entry.name == RESULTS_MARKER for entry in entries):
             self.ledger.skipped[self.ledger.source(folder)] = "a results folder"
@@ -110,9 +106,7 @@ class _Walk:
         if path.name.lower() == FILE_NAME:
             return
         if path.name.lower() == f"{FILE_NAME}.txt":
-            self.ledger.problems.append(
-                Problem(source, f"these settings are not used; rename the file to {FILE_NAME}")
-            )
+            self.ledger.problems.append(Problem(source, f"these settings are not used; rename the file to {FILE_NAME}"))
         elif path.name.startswith("._"):
             self.ledger.skipped[source] = "not footage"
         elif config is None:

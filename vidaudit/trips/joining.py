@@ -87,12 +87,8 @@ def _runs_by_clock(clips: list[Clip], driver: Callable[[Clip], Hashable]) -> lis
     open_runs: list[_Run] = []
     for clip in clips:
         config, start_s = clip.found.config, clip.start_s or 0.0
-        open_runs = [
-            run for run in open_runs if config.join or start_s - run.end_s <= config.max_gap_s + _ROUNDING_S
-        ]
-        fitting = [
-            run for run in open_runs if _may_follow(run, clip) and driver(run.clips[-1].clip) == driver(clip)
-        ]
+        open_runs = [run for run in open_runs if config.join or start_s - run.end_s <= config.max_gap_s + _ROUNDING_S]
+        fitting = [run for run in open_runs if _may_follow(run, clip) and driver(run.clips[-1].clip) == driver(clip)]
         if fitting and config.join is not False:
             run = min(fitting, key=lambda run: abs(start_s - run.end_s))
         else:
@@ -109,9 +105,7 @@ def _guess_durations(clips: list[Clip]) -> None:
     for clip, after in zip(clips, [*clips[1:], None], strict=False):
         if not clip.duration_s:
             step_s = (after.start_s or 0) - (clip.start_s or 0) if after else usual_s
-            clip.duration_s = (
-                min(step_s, usual_s) if usual_s else step_s * (step_s <= clip.found.config.max_gap_s)
-            )
+            clip.duration_s = min(step_s, usual_s) if usual_s else step_s * (step_s <= clip.found.config.max_gap_s)
 
 
 def _may_follow(run: _Run, clip: Clip) -> bool:
@@ -138,17 +132,11 @@ def _runs_by_count(clips: list[Clip]) -> list[_Run]:
 
 def _place_in_series(clip: Clip) -> tuple[list[str], int]:
     words = clip.name.series if clip.name.count is not None else clip.found.path.stem.lower()
-    return [
-        part.rjust(20, "0") if part.isdigit() else part for part in re.split(r"(\d+)", words)
-    ], clip.name.count or 0
+    return [part.rjust(20, "0") if part.isdigit() else part for part in re.split(r"(\d+)", words)], clip.name.count or 0
 
 
 def _is_next(last: Clip, clip: Clip) -> bool:
-    if (
-        last.name.series != clip.name.series
-        or last.name.count is None
-        or clip.name.count != last.name.count + 1
-    ):
+    if last.name.series != clip.name.series or last.name.count is None or clip.name.count != last.name.count + 1:
         return False
     if clip.name.make:
         return True
@@ -237,9 +225,7 @@ def _sidecar_log(clip: Clip, start_s: float, skip_s: float) -> PlacedLog:
     source = LogSource(tuple(found.path for found in clip.sidecars), "vehicle", clip_start=began)
     kinds = {found.path.suffix.lower() for found in clip.sidecars}
     sources = tuple(found.source for found in clip.sidecars)
-    return PlacedLog(
-        source, sources, start_s, clip.duration_s, skip_s, "BlackVue", ".3gf" in kinds, ".gps" in kinds
-    )
+    return PlacedLog(source, sources, start_s, clip.duration_s, skip_s, "BlackVue", ".3gf" in kinds, ".gps" in kinds)
 
 
 def _cameras(tracks: dict[tuple[str, int], list[tuple[Clip, Segment]]], ledger: Ledger) -> list[Camera]:

@@ -24,9 +24,7 @@ class Make:
 
 
 _FIR: dict[str, Role] = {"F": "road", "I": "cabin", "R": "rear"}
-_TESLA_SIDES: dict[str, Role] = {
-    f"{a}_{b}": "side" for a in ("LEFT", "RIGHT") for b in ("REPEATER", "PILLAR")
-}
+_TESLA_SIDES: dict[str, Role] = {f"{a}_{b}": "side" for a in ("LEFT", "RIGHT") for b in ("REPEATER", "PILLAR")}
 
 MAKES = (
     Make(
@@ -94,9 +92,7 @@ _CARD_FOLDER = re.compile(
     re.I,
 )
 _STAMP = re.compile(r"(?<!\d)(?:19|20)\d\d(?:[-_.]?\d\d){2}[-_ T]?\d\d(?:[-_.:]?\d\d){2}(?!\d)", re.A)
-_CHANNEL = re.compile(
-    rf"(?<![a-z])(?:ch(?:annel)?[-_ ]?0*(\d\d?)(?!\d)|({'|'.join(_WORDS.values())})(?![a-z]))", re.A
-)
+_CHANNEL = re.compile(rf"(?<![a-z])(?:ch(?:annel)?[-_ ]?0*(\d\d?)(?!\d)|({'|'.join(_WORDS.values())})(?![a-z]))", re.A)
 
 
 @dataclass(frozen=True)
@@ -157,9 +153,7 @@ def _of_make(make: Make, groups: dict[str, str], stamp: datetime | None, path: P
     elif marked("event", _EVENT_FOLDER):
         kind = "event"
     count = int(groups.get("count", 0)) if "series" in groups else None
-    return Name(
-        make, make.name + groups.get("series", ""), channel, role, stamp, count, kind, "copy" in groups
-    )
+    return Name(make, make.name + groups.get("series", ""), channel, role, stamp, count, kind, "copy" in groups)
 
 
 def _of_any_camera(path: Path) -> Name:

@@ -34,9 +34,7 @@ def place_logs(recordings: list[Recording], drafts: list[Draft], ledger: Ledger)
         if len(candidates := near[recording.found]) == 1:
             suitors[candidates[0]].append(recording)
     # Tracks go first: they bring the clock by which the others are placed.
-    for recording in sorted(
-        recordings, key=lambda each: (each.log.log.kind == "wrist", not each.log.has_gps)
-    ):
+    for recording in sorted(recordings, key=lambda each: (each.log.log.kind == "wrist", not each.log.has_gps)):
         filmed = near[recording.found]
         for draft in filmed if recording.is_flight else ():
             # Footage beside a flight log must not pass for a drive, even where the log does not fit it.
@@ -78,9 +76,7 @@ class _Board:
     def other_logs(self, recording: Recording) -> list[Draft]:
         """The trips of logs beside it that lack what it holds. Two tracks may be two vehicles'."""
         drafts = self._logs_only[_home(recording)]
-        return self._narrow(
-            recording, [d for d in drafts if not any(_alike(log, recording.log) for log in d.logs)]
-        )
+        return self._narrow(recording, [d for d in drafts if not any(_alike(log, recording.log) for log in d.logs)])
 
     @staticmethod
     def _narrow(recording: Recording, drafts: list[Draft]) -> list[Draft]:
@@ -134,9 +130,7 @@ def _place(recording: Recording, candidates: list[Draft], suitors: dict[Draft, l
         _attach(recording, draft, starts_s[0], "placed by the time zone under which the clocks agree")
     elif len(candidates) == 1:
         _start_together(recording, candidates[0], suitors[candidates[0]])
-    elif candidates and not (
-        recording.clock_is_sure and all(d.clock_is_sure and d.local_s for d in candidates)
-    ):
+    elif candidates and not (recording.clock_is_sure and all(d.clock_is_sure and d.local_s for d in candidates)):
         raise _several(candidates)
     else:
         return False
@@ -250,9 +244,7 @@ def _attach(recording: Recording, draft: Draft, at_s: float, note: str | None = 
 
 
 def _alone(recording: Recording) -> Draft:
-    draft = Draft(
-        recording.found, _home(recording), recording.log.duration_s, clock_is_sure=recording.clock_is_sure
-    )
+    draft = Draft(recording.found, _home(recording), recording.log.duration_s, clock_is_sure=recording.clock_is_sure)
     _attach(recording, draft, 0.0)
     return draft
 

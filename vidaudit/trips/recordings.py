@@ -65,9 +65,7 @@ def _read(found: Found, ledger: Ledger) -> Part | None:
     if part and columns.recording_name(path):
         ledger.fault(found, "the log holds no readings")
     elif found.named:
-        ledger.fault(
-            found, "neither a video nor a sensor log with columns that are known; see columns in trip.toml"
-        )
+        ledger.fault(found, "neither a video nor a sensor log with columns that are known; see columns in trip.toml")
     else:  # apps leave empty files for the sensors that were off
         ledger.skip(found, "an unused sensor" if part else "not a sensor log")
     return None

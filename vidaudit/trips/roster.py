@@ -65,9 +65,7 @@ class Roster:
             if start_s is not None:
                 shared_s = min(duty.to_s, start_s + duration_s) - max(duty.from_s, start_s)
             else:  # only a duty that holds in every zone, or at all times, is certain
-                early_s, late_s = (
-                    (-inf, inf) if other_s is None else (other_s - ANY_ZONE_S, other_s + ANY_ZONE_S)
-                )
+                early_s, late_s = (-inf, inf) if other_s is None else (other_s - ANY_ZONE_S, other_s + ANY_ZONE_S)
                 shared_s = duration_s * (duty.from_s <= early_s and late_s + duration_s <= duty.to_s)
             if shared_s > 0:
                 seconds[duty.seat][duty.person] += shared_s
@@ -95,9 +93,7 @@ def _read(path: Path) -> list[tuple[str, _Duty]]:
     moments = dates.to_moments(pl.concat([table["from"], table["to"].rename("from")]))
     start, end = moments[: table.height], moments[table.height :]
     example = "write a date and time such as 2026-03-14 08:30"
-    refuse(
-        table, start["day_s"].is_null() & table["from"].is_not_null(), f"has '{{from}}' as from; {example}"
-    )
+    refuse(table, start["day_s"].is_null() & table["from"].is_not_null(), f"has '{{from}}' as from; {example}")
     same_day = end["day_s"].is_null() & end["time_s"].is_not_null() & start["day_s"].is_not_null()
     refuse(
         table,
@@ -114,6 +110,4 @@ def _read(path: Path) -> list[tuple[str, _Duty]]:
     to_s = (to_s - end["offset_s"].fill_null(start["offset_s"]).fill_null(0)).fill_null(inf)
     refuse(table, to_s <= from_s, "ends at {to}, which is not after {from}")
     rows = zip(table["vehicle"], table["person"], table["seat"], from_s, to_s, is_utc, strict=True)
-    return list(
-        dict.fromkeys((tidy_name(vehicle), _Duty(tidy_name(who), *duty)) for vehicle, who, *duty in rows)
-    )
+    return list(dict.fromkeys((tidy_name(vehicle), _Duty(tidy_name(who), *duty)) for vehicle, who, *duty in rows))

@@ -76,22 +76,16 @@ def _driver(roster: Roster, clip: Clip) -> Hashable:
         return None
     middle_s = clip.start_s + clip.duration_s / 2
     offset_s = config.utc_offset_s(middle_s) if clip.utc_offset_s is None else clip.utc_offset_s
-    return frozenset(
-        roster.people(vehicle, middle_s, None if offset_s is None else middle_s - offset_s, 0).items()
-    )
+    return frozenset(roster.people(vehicle, middle_s, None if offset_s is None else middle_s - offset_s, 0).items())
 
 
 def _rostered(roster: Roster, found: Found) -> str | None:
-    return roster.vehicle(
-        [found.config.vehicle] if found.config.vehicle else reversed(found.path.parent.parts)
-    )
+    return roster.vehicle([found.config.vehicle] if found.config.vehicle else reversed(found.path.parent.parts))
 
 
 def _trip(draft: Draft, roster: Roster, ledger: Ledger) -> Trip:
     config = draft.first.config
-    has_speed = (
-        sum(log.duration_s - log.skip_s for log in draft.logs if log.has_gps) >= 0.8 * draft.duration_s
-    )
+    has_speed = sum(log.duration_s - log.skip_s for log in draft.logs if log.has_gps) >= 0.8 * draft.duration_s
     logs = sorted(draft.logs + ([] if has_speed else draft.embedded), key=lambda log: log.trip_start_s)
     zero_s = min([0.0, *(log.trip_start_s + log.skip_s for log in logs)])
     end_s = max([draft.duration_s, *(log.trip_start_s + log.duration_s for log in draft.logs)])
@@ -109,9 +103,7 @@ def _trip(draft: Draft, roster: Roster, ledger: Ledger) -> Trip:
     people |= {str(seat): person for seat, person in config.people.items()}
     people |= {"driver": config.person} if config.person else {}
     if roster and not people:
-        why = (
-            "no one person for this trip's time" if rostered else "no vehicle of this trip's or folder's name"
-        )
+        why = "no one person for this trip's time" if rostered else "no vehicle of this trip's or folder's name"
         draft.notes.append(f"the roster has {why}")
     rests = []
     for rest in config.rest:
@@ -165,9 +157,7 @@ def _vehicle_folder(draft: Draft, ledger: Ledger) -> str | None:
     """The nearest folder with a name of its own. The scanned folder counts only if it holds a card."""
     for folder in (draft.card, *draft.card.parents):
         inside = folder != ledger.base and folder.is_relative_to(ledger.base)
-        if (inside or draft.on_card) and not (
-            _NOT_A_VEHICLE.fullmatch(folder.name) or is_card_folder(folder.name)
-        ):
+        if (inside or draft.on_card) and not (_NOT_A_VEHICLE.fullmatch(folder.name) or is_card_folder(folder.name)):
             return tidy_name(folder.name.encode("utf-8", "replace").decode())
         if not inside:
             break

@@ -20,17 +20,13 @@ _MAX_DRIFT_S = 3
 def add_telemetry(drafts: list[Draft], clips: list[Clip], road: list[Clip]) -> None:
     """Only two files of each card are tried here, all in one run of exiftool. The scan reads the rest."""
     by_path = {clip.found.path: clip for clip in clips}
-    fronts = {
-        (clip.found.card, dates.reading(clip.name.stamp)): clip for clip in reversed(road) if clip.name.stamp
-    }
+    fronts = {(clip.found.card, dates.reading(clip.name.stamp)): clip for clip in reversed(road) if clip.name.stamp}
     cards: dict[Hashable, list[tuple[Draft, PlacedLog]]] = defaultdict(list)
     for draft in sorted(drafts, key=lambda draft: draft.local_s or 0):
         for segment in draft.cameras[0].segments if draft.cameras else ():
             clip = by_path[segment.path]
             if clip.name.make.embeds_gps if clip.name.make else _may_embed(segment.path):
-                cards[draft.card, draft.on_card].append(
-                    (draft, _log(draft, segment, *_carrier(clip, fronts)))
-                )
+                cards[draft.card, draft.on_card].append((draft, _log(draft, segment, *_carrier(clip, fronts))))
     try:
         tried = {key: [_middle_of_trip(logs, 0), _middle_of_trip(logs, -1)] for key, logs in cards.items()}
         found = embedded.extract(sorted({log.log.paths[0] for pair in tried.values() for _, log in pair}))
@@ -41,11 +37,7 @@ def add_telemetry(drafts: list[Draft], clips: list[Clip], road: list[Clip]) -> N
         for key, logs in cards.items():
             _take(
                 logs,
-                [
-                    (draft, log, found[path])
-                    for draft, log in tried[key]
-                    if (path := log.log.paths[0]) in found
-                ],
+                [(draft, log, found[path]) for draft, log in tried[key] if (path := log.log.paths[0]) in found],
             )
     _share_zones(drafts)
 
@@ -56,9 +48,7 @@ def _log(draft: Draft, segment: Segment, carrier: Clip, late_s: int) -> PlacedLo
         clip_start = dates.local_time(round(draft.local_s + start_s - carrier.found.config.video_offset_s))
     source = LogSource((carrier.found.path,), "vehicle", clip_start=carrier.name.stamp or clip_start)
     skip_s = max(segment.skip_s, -start_s)
-    return PlacedLog(
-        source, (carrier.found.source,), start_s, segment.duration_s, skip_s, "embedded GPS", has_gps=True
-    )
+    return PlacedLog(source, (carrier.found.source,), start_s, segment.duration_s, skip_s, "embedded GPS", has_gps=True)
 
 
 def _middle_of_trip(logs: list[tuple[Draft, PlacedLog]], end: int) -> tuple[Draft, PlacedLog]:
@@ -67,9 +57,7 @@ def _middle_of_trip(logs: list[tuple[Draft, PlacedLog]], end: int) -> tuple[Draf
     return own[len(own) * (1 - end) // 3]
 
 
-def _take(
-    logs: list[tuple[Draft, PlacedLog]], tried: list[tuple[Draft, PlacedLog, list[embedded.Packet]]]
-) -> None:
+def _take(logs: list[tuple[Draft, PlacedLog]], tried: list[tuple[Draft, PlacedLog, list[embedded.Packet]]]) -> None:
     zones_s = {}
     for draft, log, packets in tried:
         if log.log.clip_start and (zone_s := embedded.clock_ahead_s(packets, log.log.clip_start)) is not None:

@@ -1,7 +1,7 @@
-"""Where every frame of a track is, when it is shown, and whether it is whole, found without decoding."""
+"""Where every frame of a track is, when it is shown, and whether it is whole, found by decoding just one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
@@ -42,6 +42,7 @@ class FrameIndex:
     frames: np.ndarray
     duration_s: float  # as promised: a truncated file's missing end is part of it
     timed: bool  # false where times are counted from the frame rate
+    rotation_deg: int
     first: int = 0  # the number of `frames[0]`
 
     def shown(self) -> np.ndarray:
@@ -68,7 +69,7 @@ class FrameIndex:
         keys = np.flatnonzero(self.frames["key"])
         start = int(keys[max(np.searchsorted(keys, numbers.min() - self.first, side="right") - 2, 0)])
         frames = self.frames[start : numbers.max() - self.first + 32]
-        return FrameIndex(self.track, frames, self.duration_s, self.timed, self.first + start)
+        return replace(self, frames=frames, first=self.first + start)
 
     def damaged(self) -> spans.Spans:
         """Time whose frames are broken, or are promised and absent."""
@@ -102,14 +103,12 @@ def index_video(path: Path, track: int = 0) -> FrameIndex:
         if stream.codec_context is None:
             raise InputError("its video codec is unknown")
         if max(stream.width, stream.height) > MAX_SIDE_PX:
-            raise InputError(
-                f"the picture is {stream.width}×{stream.height}; the limit is {MAX_SIDE_PX} a side"
-            )
+            raise InputError(f"the picture is {stream.width}×{stream.height}; the limit is {MAX_SIDE_PX} a side")
         time_base = float(stream.time_base or 0)
         period_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
         promised_s = _promised_s(container, stream)
         _check_duration(promised_s)
-        frames, hidden = _read_packets(container, stream)
+        frames, hidden, rotation_deg = _read_packets(container, stream)
         # AVI and raw streams hold no display times; what FFmpeg guesses there is not in display order.
         untimed = container.format.name in ("h264", "hevc") or (
             container.format.name == "avi" and stream.codec_context.has_b_frames
@@ -128,9 +127,7 @@ def index_video(path: Path, track: int = 0) -> FrameIndex:
         frames["whole"][np.maximum(joins[:, None] - [1, 2], 0)] = True
     # Until the next keyframe a decoder would conceal a loss by repeating old pictures.
     places = np.arange(len(frames))
-    last_key, last_loss = (
-        np.maximum.accumulate(np.where(m, places, -1)) for m in (frames["key"], ~frames["whole"])
-    )
+    last_key, last_loss = (np.maximum.accumulate(np.where(m, places, -1)) for m in (frames["key"], ~frames["whole"]))
     frames["whole"] = last_loss < last_key
     frames["t_s"] = np.where(hidden, -1, (times - times[~hidden].min()).round(6))
     # Before the first keyframe nothing can be decoded, and that is how cut streams begin.
@@ -142,14 +139,14 @@ def index_video(path: Path, track: int = 0) -> FrameIndex:
     if open_groups and len(frames) > 4 * _LEADING_FRAMES:
         # Counting from such a keyframe misses the frames that lead it, and so never reaches the last few.
         frames["t_s"][-_LEADING_FRAMES:] = -1
-    return FrameIndex(track, frames, promised_s if promised_s > duration_s + _GAP_S else duration_s, timed)
+    return FrameIndex(
+        track, frames, promised_s if promised_s > duration_s + _GAP_S else duration_s, timed, rotation_deg
+    )
 
 
 def _check_duration(duration_s: float) -> None:
     if duration_s > MAX_DURATION_S:
-        raise InputError(
-            f"it lasts {duration_s / 3600:.0f} h; the limit is {MAX_DURATION_S // 3600} h a file"
-        )
+        raise InputError(f"it lasts {duration_s / 3600:.0f} h; the limit is {MAX_DURATION_S // 3600} h a file")
 
 
 def _promised_s(container: InputContainer, stream: VideoStream) -> float:
@@ -163,10 +160,10 @@ def _promised_s(container: InputContainer, stream: VideoStream) -> float:
     return 0.0
 
 
-def _read_packets(container: InputContainer, stream: VideoStream) -> tuple[np.ndarray, np.ndarray]:
+def _read_packets(container: InputContainer, stream: VideoStream) -> tuple[np.ndarray, np.ndarray, int]:
     escapes_zeros = stream.codec_context.name in ("h264", "hevc")
     frames, hidden = np.zeros(4096, FRAME), []
-    ends_in_zeros = False
+    ends_in_zeros, rotation_deg = False, None
     for number, packet in enumerate(packets_of(container, stream)):
         if number == len(frames):
             if number >= _MAX_FRAMES:
@@ -181,7 +178,20 @@ def _read_packets(container: InputContainer, stream: VideoStream) -> tuple[np.nd
         pts = NO_PTS if packet.pts is None else packet.pts
         frames[number] = (0, pts, -1 if packet.pos is None else packet.pos, packet.is_keyframe, whole)
         hidden.append(packet.is_discard)
-    return frames[: len(hidden)].copy(), np.array(hidden, bool)
+        if rotation_deg is None and packet.is_keyframe and whole and not packet.is_discard:
+            rotation_deg = _rotation_deg(stream, packet)
+    return frames[: len(hidden)].copy(), np.array(hidden, bool), rotation_deg or 0
+
+
+def _rotation_deg(stream: VideoStream, keyframe: Packet) -> int | None:
+    """PyAV shows a track's rotation only on frames from the track's own decoder, which a GPU's is not."""
+    decoder = stream.codec_context
+    try:
+        return next((frame.rotation for frame in [*decoder.decode(keyframe), *decoder.decode(None)]), None)
+    except av.FFmpegError:
+        return None
+    finally:
+        decoder.flush_buffers()
 
 
 def _end_to_end(stretches: list[np.ndarray], period_s: float) -> np.ndarray:

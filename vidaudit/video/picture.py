@@ -40,18 +40,20 @@ class Region:
 class Picture:
     """Upright, with square pixels, whatever the file stores. `t_s` counts from the file's first frame."""
 
-    def __init__(self, frame: VideoFrame, t_s: float = 0.0, pixel_aspect: float = 1.0) -> None:
+    def __init__(self, frame: VideoFrame, t_s: float = 0.0, pixel_aspect: float = 1.0, rotation_deg: int = 0) -> None:
         self.t_s = t_s
-        quarter_turns = round(frame.rotation / 90) % 4
+        quarter_turns = round(rotation_deg / 90) % 4
         size = (frame.width * pixel_aspect, float(frame.height))
         self.width, self.height = size[::-1] if quarter_turns % 2 else size
         stored = Region(self.width / 2, self.height / 2, *size, angle_deg=-90 * quarter_turns)
         self._to_stored = np.linalg.inv(stored.matrix())
         if frame.format.name not in ("yuv420p", "yuvj420p", "yuvj422p", "nv12"):
             frame = frame.reformat(format="yuv420p", threads=1)
-        channels = [1, 2] if frame.format.name == "nv12" else [1, 1, 1]
+        planes = [_view(plane) for plane in frame.planes[: 1 if frame.format.name == "nv12" else 3]]
+        if len(planes) == 1:  # as a GPU gives it, with the two colour planes interleaved
+            planes += cv2.split(_view(frame.planes[1], 2))
         rows = 2 if frame.interlaced_frame else 1  # one field: two make a comb of anything that moves
-        self._pyramids = [[_view(p, n)[::rows]] for p, n in zip(frame.planes, channels, strict=True)]
+        self._pyramids = [[plane[::rows]] for plane in planes]
         self._to_rgb = _colour_matrix(frame.colorspace == _BT709, frame.color_range == ColorRange.JPEG)
 
     @classmethod
@@ -91,12 +93,12 @@ class Picture:
             pyramid.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
         matrix = to_fractions * np.array(pyramid[0].shape[1::-1])[:, None] / 2**level
         matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixel centres
-        border = (128, 128) if plane else (0, 0)
+        border = (128.0,) if plane else (0.0,)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(pyramid[level], matrix, size, flags=flags, borderValue=border)
 
 
-def _view(plane: VideoPlane, channels: int) -> np.ndarray:
+def _view(plane: VideoPlane, channels: int = 1) -> np.ndarray:
     rows = np.frombuffer(plane, np.uint8, plane.height * plane.line_size).reshape(plane.height, -1)
     visible = rows[:, : plane.width * channels]
     return visible if channels == 1 else visible.reshape(plane.height, plane.width, channels)

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import av
-from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
@@ -16,6 +16,8 @@ from vidaudit.errors import InputError
 MAX_SIDE_PX = 8192
 MAX_DURATION_S = 48 * 3600
 
+# Cameras write tags that are not UTF-8. PyAV 18, the last for Python 3.11, must be told to bear them.
+_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 # Containers that hold their own pictures. Playlists and concat lists, which name other files, are not here.
 _FORMATS = "mov,mpegts,mpeg,avi,matroska,asf,flv,h264,hevc,m4v,mjpeg,dhav,mxf,ogg,mp3,wav,aac"
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", "max_pixels": str(MAX_SIDE_PX**2)}
@@ -29,15 +31,13 @@ class VideoInfo:
 
 
 @contextmanager
-def open_video(path: Path, hwaccel: HWAccel | None = None) -> Iterator[InputContainer]:
+def open_video(path: Path) -> Iterator[InputContainer]:
     """The container of a local file. What FFmpeg refuses, now or in the block, is an `InputError`."""
     try:
         if path.stat().st_size == 0:
             raise InputError("the file is empty")
         # The prefix keeps a name such as `concat:a|b` from being read as a protocol.
-        with av.open(
-            f"file:{path}", options=_OPTIONS, hwaccel=hwaccel, metadata_errors="replace"
-        ) as container:
+        with av.open(f"file:{path}", options=_OPTIONS, **_LENIENT) as container:
             yield container
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error

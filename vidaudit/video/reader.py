@@ -1,17 +1,19 @@
 """Decoding chosen frames of a track, and as few others as they depend on."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 import av
 import numpy as np
-from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.packet import Packet
+from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
+from vidaudit.video.gpu import gpu_decoder
 from vidaudit.video.index import FrameIndex, packets_of
 from vidaudit.video.picture import Picture
 from vidaudit.video.probe import open_video, video_tracks
@@ -25,11 +27,11 @@ def read_frames(
 ) -> Iterator[tuple[int, Picture]]:
     """Each frame's number and picture, in order of time. One that does not decode whole is left out."""
     wanted = {int(number) - index.first for number in numbers}
-    # What the GPU has no decoder for is decoded in software. Both give the same pixels.
-    hwaccel = HWAccel("cuda", allow_software_fallback=True, options={"primary_ctx": "1"}) if on_gpu else None
-    with open_video(path, hwaccel) as container:
+    with open_video(path) as container, ExitStack() as held:
         stream = video_tracks(container)[index.track]
-        stream.codec_context.thread_count = 1
+        decoder = held.enter_context(gpu_decoder(stream)) if on_gpu else stream.codec_context
+        if not decoder.is_open:
+            decoder.thread_count = 1
         pixel_aspect = float(stream.sample_aspect_ratio or 1)
         packets: Iterator[Packet] = packets_of(container, stream)
         position = -index.first
@@ -38,10 +40,11 @@ def read_frames(
                 packets = islice(packets, start - position, None)
             else:
                 packets = _seek(container, stream, index, start)
-            for place, frame in _decode(stream, islice(packets, stop - start), start, index):
+            for place, frame in _decode(decoder, islice(packets, stop - start), start, index):
                 if place in wanted:
                     wanted.remove(place)
-                    yield index.first + place, Picture(frame, float(index.frames["t_s"][place]), pixel_aspect)
+                    t_s = float(index.frames["t_s"][place])
+                    yield index.first + place, Picture(frame, t_s, pixel_aspect, index.rotation_deg)
             position = stop
 
 
@@ -80,9 +83,8 @@ def _seek(container: InputContainer, stream: VideoStream, index: FrameIndex, pla
 
 
 def _decode(
-    stream: VideoStream, packets: Iterator[Packet], start: int, index: FrameIndex
+    decoder: VideoCodecContext, packets: Iterator[Packet], start: int, index: FrameIndex
 ) -> Iterator[tuple[int, VideoFrame]]:
-    decoder = stream.codec_context
     counted, concealing = start, False
     for place, packet in enumerate(chain(packets, [None]), start):
         if packet is not None:

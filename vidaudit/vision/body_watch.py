@@ -15,10 +15,12 @@ from vidaudit.vision.pose import Body, fit_body
 from vidaudit.vision.posture import body_signals
 from vidaudit.vision.tracking import Person
 
-# How often the heads run: with a hand in reach, with none, and on a picture that does not change.
-_HAND_CLOCK_S, _SLOW_CLOCK_S, _STILL_CLOCK_S = 1.9, 3.9, 9.9
+# How often the heads run at least: in a close look, with a hand in reach, with none, and on a picture that does not change.
+_CLOSE_CLOCK_S, _HAND_CLOCK_S, _SLOW_CLOCK_S, _STILL_CLOCK_S = 0.9, 1.9, 2.9, 9.9
 _CHANGE = 0.22  # of the crop's contrast, in the part of it that changed most
-_HAND_AT_FACE, _HAND_IN_REACH = 1.3, 2.6  # face sizes from the face
+_HAND_AT_FACE, _HAND_IN_REACH = 1.3, 3.2  # face sizes from the face
+_HAND_MOVED = 0.3
+_SURE = 0.75
 _DOUBT = 0.3  # a score from which the heads keep looking
 _TOUCHING = 1.2  # face sizes from another's face
 
@@ -36,11 +38,21 @@ class BodyWatch:
         self.thumbnail = picture.grey(self.region, 32)
 
     def update(
-        self, networks: Networks, picture: Picture, person: Person, others: Sequence[Person], objects: bool = True
+        self,
+        networks: Networks,
+        picture: Picture,
+        person: Person,
+        others: Sequence[Person],
+        objects: bool = True,
+        closely: bool = False,
     ) -> None:
+        names = object_names(networks.models_dir) if objects else []
+        # A score near the threshold is looked at again, so that one frame's luck does not decide.
+        doubt = any(self.signals.get(name, 0) >= _DOUBT for name in names)
+        settled = not any(_DOUBT <= self.signals.get(name, 0) < _SURE for name in names)
         since_s = abs(picture.t_s - self.signals.get("objects_at_s", -math.inf))
         same_sight = self.signals.get("with_face") == person.face_found
-        if since_s < _STILL_CLOCK_S and same_sight and not self._changed(picture):
+        if since_s < (_STILL_CLOCK_S if settled else _CLOSE_CLOCK_S) and same_sight and not self._changed(picture):
             return
         self.remember(picture, person.box)
         before, self.signals = self.signals, {"with_face": float(person.face_found)}
@@ -59,11 +71,10 @@ class BodyWatch:
         if not objects:
             self.signals["objects_at_s"] = picture.t_s
             return
-        names = object_names(networks.models_dir)
-        doubt = any(before.get(name, 1) >= _DOUBT for name in names)
         hand = self.signals.get("hand_to_face", _HAND_IN_REACH)
-        wait_s = 0 if doubt or hand <= _HAND_AT_FACE else _HAND_CLOCK_S if hand <= _HAND_IN_REACH else _SLOW_CLOCK_S
-        if since_s >= wait_s:
+        moved = abs(hand - before.get("objects_hand", -math.inf)) > _HAND_MOVED
+        wait_s = _CLOSE_CLOCK_S if closely else _HAND_CLOCK_S if hand <= _HAND_IN_REACH else _SLOW_CLOCK_S
+        if doubt or moved or hand <= _HAND_AT_FACE or since_s >= wait_s:
             head = person.box if person.face_found or not body else body.head
             for name, seen in find_objects(networks, picture, head, [each.box for each in faces]).items():
                 self.signals[name] = seen.score
@@ -72,9 +83,9 @@ class BodyWatch:
                         f"{name}_x": seen.x / picture.width,
                         f"{name}_y": seen.y / picture.height,
                     }
-            self.signals["objects_at_s"] = picture.t_s
+            self.signals |= {"objects_at_s": picture.t_s, "objects_hand": hand}
         else:
-            self.signals |= {name: before[name] for name in (*names, "objects_at_s")}
+            self.signals |= {name: before[name] for name in (*names, "objects_at_s", "objects_hand")}
 
     def _changed(self, picture: Picture) -> bool:
         if self.region is None or self.thumbnail is None:
@@ -90,9 +101,7 @@ def _reach(networks: Networks, picture: Picture, body: Body, others: Sequence[Pe
         face = other.box
         # A hand in front of someone in the row behind only seems to be at them.
         same_row = 0.7 < face.size / body.head.size < 1.4
-        wrists = [
-            w for w in body.wrists if math.hypot(w[0] - face.x, w[1] - face.y) < 1.5 * _TOUCHING * face.size
-        ]
+        wrists = [w for w in body.wrists if math.hypot(w[0] - face.x, w[1] - face.y) < 1.5 * _TOUCHING * face.size]
         if same_row and wrists:
             # Pose guesses at wrists that it cannot see, and a hand held to the lens is too large.
             around = Region(face.x, face.y, 4 * face.size, 4 * face.size)

@@ -50,16 +50,12 @@ def detect_faces(
     return _detect(networks, "face_detector", picture, region, min_score)
 
 
-def detect_palms(
-    networks: Networks, picture: Picture, region: Region, min_score: float = 0.5
-) -> list[Detection]:
+def detect_palms(networks: Networks, picture: Picture, region: Region, min_score: float = 0.5) -> list[Detection]:
     """Palms, best first, in a square region."""
     return _detect(networks, "palm", picture, region, min_score)
 
 
-def _detect(
-    networks: Networks, name: str, picture: Picture, region: Region, min_score: float
-) -> list[Detection]:
+def _detect(networks: Networks, name: str, picture: Picture, region: Region, min_score: float) -> list[Detection]:
     offsets, logits = networks.run(name, picture.crop(region, _INPUT_PX))
     scores = sigmoid(logits[:, 0])
     hits = np.flatnonzero(scores >= min_score)
@@ -76,8 +72,6 @@ def _detect(
         weights = scores[same] / scores[same].sum()
         (x, y), *keypoints = region.to_picture(np.tensordot(weights, points[same], 1))
         size = float(weights @ sizes[same]) * region.width
-        if region.mirrored:
-            keypoints[:2] = keypoints[1::-1]
         found.append(Detection(float(x), float(y), size, float(scores[0]), np.array(keypoints)))
         points, sizes, scores = points[~same], sizes[~same], scores[~same]
     return found

@@ -62,9 +62,7 @@ class _Converter:
 
     def channels_last(self, tensor: int) -> str:
         value = self.values[tensor]
-        return (
-            self.graph.add("Transpose", value, perm=[0, 2, 3, 1]) if len(self.shape(tensor)) == 4 else value
-        )
+        return self.graph.add("Transpose", value, perm=[0, 2, 3, 1]) if len(self.shape(tensor)) == 4 else value
 
     def activated(self, value: str, options: Any) -> str:
         kind = options.FusedActivationFunction()
@@ -163,12 +161,8 @@ class _Converter:
         along = add("Div", line, add("ReduceL2", line, np.array([2])))
         axes = add("Concat", along, add("MatMul", along, np.array([[0, 1], [-1, 0]], np.float32)), axis=1)
         turn = add("Transpose", axes, perm=[0, 2, 1])
-        low, high = (
-            add(each, add("MatMul", subset, turn), np.array([1])) for each in ("ReduceMin", "ReduceMax")
-        )
-        size = add(
-            "Mul", add("Sub", high, low), np.array([options["scale_x"], options["scale_y"]], np.float32)
-        )
+        low, high = (add(each, add("MatMul", subset, turn), np.array([1])) for each in ("ReduceMin", "ReduceMax"))
+        size = add("Mul", add("Sub", high, low), np.array([options["scale_x"], options["scale_y"]], np.float32))
         corner = add("Mul", add("Sub", add("Add", low, high), size), np.array(0.5, np.float32))
         step = add("Div", size, np.array([options["output_width"], options["output_height"]], np.float32))
         shift = add("Transpose", add("MatMul", corner, axes), perm=[0, 2, 1])
@@ -179,9 +173,7 @@ class _Converter:
         cells = np.indices((height, width), np.float32)[::-1].reshape(2, -1).T
         half_side = (np.array(self.shape(operator.Inputs(0))[2:0:-1], np.float32) - 1) / 2
         points = self.graph.add("Sub", self.transformlandmarks(operator, cells[None], matrix), half_side)
-        grid = self.graph.add(
-            "Reshape", self.graph.add("Div", points, half_side), np.array([-1, height, width, 2])
-        )
+        grid = self.graph.add("Reshape", self.graph.add("Div", points, half_side), np.array([-1, height, width, 2]))
         return self.graph.add("GridSample", value, grid, align_corners=1)
 
     def transformlandmarks(self, _: Any, points: str | np.ndarray, matrix: str) -> str:

@@ -83,9 +83,7 @@ def run_heads(
         logit, place = heads[name].peak(close, belongs(close.places, face, others))
         peaks[name] = _CLOSE_WEIGHT * logit + (1 - _CLOSE_WEIGHT) * peaks[name][0], place
     return {
-        name: Sighting(
-            float(sigmoid(np.array(logit))), *place.clip(0, (picture.width, picture.height)).tolist()
-        )
+        name: Sighting(float(sigmoid(np.array(logit))), *place.clip(0, (picture.width, picture.height)).tolist())
         for name, (logit, place) in peaks.items()
     }
 

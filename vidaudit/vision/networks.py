@@ -1,6 +1,5 @@
 """Running the converted networks, on the CPU or a GPU."""
 
-import os
 import shutil
 import threading
 from collections.abc import Callable
@@ -13,11 +12,13 @@ import numpy as np
 import onnxruntime
 
 from vidaudit.errors import AuditError
+from vidaudit.video.gpu import start_gpu_decoding
 from vidaudit.vision.batching import Batcher
 from vidaudit.vision.store import ensure_networks, network_path
 
-GPU_BATCH = int(os.environ.get("X_BATCH", 4))
-_ON_GPU = os.environ.get("X_NETS", "pose dinov2").split()
+GPU_BATCH = 4
+# A call to a GPU that many workers share takes as long as the small networks do on a core, so only these go there.
+_ON_GPU = ("pose", "dinov2")
 _CUDA = (
     "CUDAExecutionProvider",
     {"cudnn_conv_algo_search": "HEURISTIC", "arena_extend_strategy": "kSameAsRequested"},
@@ -59,7 +60,7 @@ class Networks:
 
     def _load(self, name: str) -> Callable[[np.ndarray], list[np.ndarray]]:
         ensure_networks(self.models_dir)  # a cluster's nodes each have their own cache
-        device = self.device if any(name.startswith(each) for each in _ON_GPU) else "cpu"
+        device = self.device if name in _ON_GPU else "cpu"
         session = open_session(network_path(name, device, self.models_dir), device)
         if self._batch > 1 and device == self.device:
             return Batcher(lambda batch: session.run(None, {"rgb": batch}), self._batch)
@@ -90,5 +91,6 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 @cache
 def _load_cuda() -> None:
+    start_gpu_decoding()
     onnxruntime.set_default_logger_severity(4)
     onnxruntime.preload_dlls()

@@ -28,9 +28,7 @@ def object_files(models_dir: Path | None) -> list[Path]:
     return [*weight_files("heads", models_dir).values(), *own]
 
 
-def find_objects(
-    networks: Networks, picture: Picture, face: Box, others: Sequence[Box] = ()
-) -> dict[str, Sighting]:
+def find_objects(networks: Networks, picture: Picture, face: Box, others: Sequence[Box] = ()) -> dict[str, Sighting]:
     """For each behaviour, how surely the person with this face, and no other, has its object."""
     heads, detector = _sources(networks.models_dir)
     sightings = run_heads(networks, heads, picture, face, others) if heads else {}

@@ -65,9 +65,7 @@ class OwnDetector:
         fitted = np.maximum(np.round(shape * (self._size / shape).min()), 1).astype(int)
         (left, top), (right, bottom) = (self._size - fitted) // 2, (self._size - fitted + 1) // 2
         rgb = picture.crop(picture.whole, *fitted)
-        rgb = cv2.copyMakeBorder(
-            rgb, top, bottom, left, right, cv2.BORDER_CONSTANT, value=[_LETTERBOX_GREY] * 3
-        )
+        rgb = cv2.copyMakeBorder(rgb, top, bottom, left, right, cv2.BORDER_CONSTANT, value=[_LETTERBOX_GREY] * 3)
         boxes, confidences = self._predict(rgb)
         places, sizes = (boxes[:, :2] - (left, top)) * shape / fitted, boxes[:, 2:] * shape / fitted
         distance = np.hypot(*(np.abs(from_face(places, face)) - sizes / 2 / face.size).clip(0).T)

@@ -60,9 +60,7 @@ def postures(body: Body, face: Box, models: Sequence[PostureModel]) -> dict[str,
     if not (seen[ELBOWS] & seen[SHOULDERS]).any():
         # Without an arm, square shoulders can clear a driver of a turn, and nothing can accuse them.
         square = seen[SHOULDERS].all() and likely["turning_back"] < 0.5
-        likely = dict.fromkeys(CLASSES, math.nan) | (
-            {"turning_back": likely["turning_back"]} if square else {}
-        )
+        likely = dict.fromkeys(CLASSES, math.nan) | ({"turning_back": likely["turning_back"]} if square else {})
     if body.torso_yaw_deg < _SIDE_VIEW_DEG:
         # From the front, the console is behind the camera, and a reach for it looks like a hand on the wheel.
         likely["infotainment"] = math.nan

@@ -30,9 +30,7 @@ class Skeletons:
 
     @classmethod
     def of(cls, body: pose.Body, face: Box) -> "Skeletons":
-        return cls(
-            body.points[None, _LANDMARKS] / face.size, body.visibility[None, _LANDMARKS] >= _MIN_VISIBILITY
-        )
+        return cls(body.points[None, _LANDMARKS] / face.size, body.visibility[None, _LANDMARKS] >= _MIN_VISIBILITY)
 
     @classmethod
     def join(cls, parts: Sequence["Skeletons"]) -> "Skeletons":
@@ -43,9 +41,7 @@ class Skeletons:
 
     def with_mirror_images(self) -> "Skeletons":
         """These people, then the same again driving on the other side."""
-        return self.join(
-            [self, Skeletons(self.points[:, _OTHER_SIDE] * (-1, 1), self.visible[:, _OTHER_SIDE])]
-        )
+        return self.join([self, Skeletons(self.points[:, _OTHER_SIDE] * (-1, 1), self.visible[:, _OTHER_SIDE])])
 
     def features(self) -> np.ndarray:
         """24 coordinates from the neck, two elbow angles, neck to wrist, wrist to wrist, the valid count."""

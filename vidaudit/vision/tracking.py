@@ -17,7 +17,7 @@ _SURE_MESH = 0.997  # the mesh is sure of real faces, and half believes in the b
 _FAINT, _SURE_DETECTION = 0.35, 0.7
 _FROM_BEHIND_DEG = 90.0
 _SAME_HEAD = 1.7  # in face sizes
-_SEARCH_SIZE = 4.0
+_SEARCH_SIZES = (4.0, 9.0)
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Tracker:
         """Look over the whole picture, for the people known so far and for new ones."""
         unclaimed = detect_faces(self.networks, picture, min_score=_FAINT)
         if not self._searched or not self.people:
-            unclaimed += self._detect_in_halves(picture)
+            unclaimed += self._detect_at_other_scales(picture)
         self._searched = True
         claims = self._claims(unclaimed)
         front_row = self.front_row()
@@ -71,9 +71,7 @@ class Tracker:
         person = Person(max((each.number for each in self.people), default=-1) + 1, face)
         sure = face.score >= _SURE_DETECTION
         behind = face.size < FRONT_ROW_SIZE * max((each.box.size for each in self.people), default=0)
-        again = face if sure else None
-        if not sure and not behind:
-            again = self._detect_near(picture, person) or self._detect_near(picture, person, mirrored=True)
+        again = face if sure else None if behind else self._detect_near(picture, person, tries=2)
         if again:
             self._locate(picture, person, again, needs=0)
             body = None if sure or person.mesh else fit_body(self.networks, picture, person.box)
@@ -112,20 +110,21 @@ class Tracker:
         again = mesh.score >= 0.5 and (shift > 0.08 * region.width or mesh.score < _SURE_MESH)
         return fit_mesh(self.networks, picture, found) if again else mesh
 
-    def _detect_near(self, picture: Picture, person: Person, mirrored: bool = False) -> Detection | None:
-        side = person.box.size * _SEARCH_SIZE
-        region = Region(person.box.x, person.box.y, side, side, mirrored=mirrored)
-        faces = detect_faces(self.networks, picture, region, _FAINT)
+    def _detect_near(self, picture: Picture, person: Person, tries: int = 1) -> Detection | None:
         taken = [other.box for other in self.people if other is not person and other.face_found]
-        own = [f for f in faces if _apart(person.box, f) <= min([_SAME_HEAD, *(_apart(b, f) for b in taken)])]
-        return own[0] if own else None
+        for side in np.multiply(person.box.size, _SEARCH_SIZES[:tries]):
+            for face in detect_faces(self.networks, picture, Region(person.box.x, person.box.y, side, side), _FAINT):
+                if _apart(person.box, face) <= min([_SAME_HEAD, *(_apart(box, face) for box in taken)]):
+                    return face
+        return None
 
-    def _detect_in_halves(self, picture: Picture) -> list[Detection]:
-        """A small face in a wide picture is too few of the detector's pixels."""
-        side = min(picture.width, picture.height)
-        centres = {(side / 2, side / 2), (picture.width - side / 2, picture.height - side / 2)}
-        halves = [Region(x, y, side, side) for x, y in sorted(centres)] if len(centres) == 2 else []
-        return [face for half in halves for face in detect_faces(self.networks, picture, half, _FAINT)]
+    def _detect_at_other_scales(self, picture: Picture) -> list[Detection]:
+        """The detector is best on faces a tenth as wide as what it is shown."""
+        side, width, height = min(picture.width, picture.height), picture.width, picture.height
+        centres = {(side / 2, side / 2), (width - side / 2, height - side / 2)}
+        regions = [Region(x, y, side, side) for x, y in sorted(centres) if len(centres) == 2]
+        regions.append(Region(width / 2, height / 2, 3 * side, 3 * side))
+        return [face for region in regions for face in detect_faces(self.networks, picture, region, _FAINT)]
 
     def _drop_doubles(self) -> None:
         kept: list[Person] = []
