@@ -18,7 +18,7 @@ from benchmarks.footage import join
 from samples.make import write_gpx, write_wrist
 from samples.portrait import acting, cab, write_video
 
-CLIP_S = 6
+CLIP_S = 4
 
 
 def build(folder: Path, count: int) -> set[str]:
@@ -27,7 +27,7 @@ def build(folder: Path, count: int) -> set[str]:
     times = np.arange(0, CLIP_S, 0.1)
     pieces = [
         write_video(folder.with_name("pieces") / f"{n}.mp4", (cab((acting(t, *own), 440)) for t in times))
-        for n, own in enumerate([([], [])] * 6 + [([(1.5, 4.5)], []), ([], [(2, 5)])])
+        for n, own in enumerate([([], [])] * 6 + [([(0.6, 3.4)], []), ([], [(0.5, 3.5)])])
     ]
     while number < count:
         card, start = (

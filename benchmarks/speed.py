@@ -32,6 +32,7 @@ DRIVERS = [
     "car_day_look_side_down_overlay.mp4",
     "car_night_eyes_closed_overlay.mp4",
 ]
+SMALL = Encoding(size=(854, 480), mbit_s=2.5)
 TOUCHING = ["long_neg_hand_gestures.avi", "ucf_eyemakeup_002.avi"]
 
 
@@ -55,16 +56,16 @@ def short_files(folder: Path) -> None:
 
 
 def long_file(folder: Path) -> None:
-    """One driver for two hours, with an event every five minutes."""
-    eventful = footage(folder.parent, "1080p") / DRIVERS[2]
-    calm = minute(folder.with_name("calm.mp4"), "car_day_neg_singing.mp4", Encoding())
+    """One driver for two hours at 480p, with an event every five minutes."""
+    eventful = footage(folder.parent, "480p") / DRIVERS[4]
+    calm = minute(folder.with_name("calm.mp4"), DRIVERS[4], SMALL, with_clip=False)
     join(folder / "long.mp4", [eventful, calm, calm, calm, calm] * 24)
 
 
 CASES = {
     "1080p": minutes(DRIVERS, Encoding()),
     "keyframe-8s": minutes(DRIVERS[:4], Encoding(keyframe_s=8)),
-    "480p": minutes(DRIVERS, Encoding(size=(854, 480), mbit_s=2.5)),
+    "480p": minutes(DRIVERS, SMALL),
     "4k": minutes(DRIVERS[:4], Encoding(size=(3840, 2160), mbit_s=40)),
     "hevc": minutes(DRIVERS[:4], Encoding(codec="libx265", mbit_s=8)),
     "60fps": minutes(DRIVERS[:4], Encoding(fps=60, mbit_s=20)),
@@ -156,10 +157,8 @@ def main() -> None:
             took_s = time.perf_counter() - start_s
             first_s = first_s or took_s
             memory = f", {worker_mb:.0f} MB a worker" if worker_mb else ""
-            print(
-                f"  {name:16}{took_s:7.1f} s, {footage_s / took_s:5.1f}× real time, {took_s / first_s:5.2f}× the first{memory}",
-                flush=True,
-            )
+            ratios = f"{footage_s / took_s:5.1f}× real time, {took_s / first_s:5.2f}× the first"
+            print(f"  {name:16}{took_s:7.1f} s, {ratios}{memory}", flush=True)
 
 
 if __name__ == "__main__":

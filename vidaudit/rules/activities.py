@@ -17,7 +17,8 @@ _HOLDS = 0.6  # of the threshold: an object that has been seen is still there do
 _RIVALS = {"phone_use": "phone_call", "smoking": "eating_drinking", "eating_drinking": "smoking"}
 _HELD_S = 1.3
 _SURE_SCORE = 0.9
-_BENT_DEG, _BENT_ODDS = 15.0, 1.6
+_BENT_DEG, _BENT_ODDS = 15.0, 1.6  # a head bent towards the thing
+_HAND_IN_REACH, _NO_HAND_ODDS = 3.5, 0.4  # no hand in view that could be holding it
 _FROM_BEHIND_DEG = 90.0
 _LEFT_SIDEWAYS_DEG, _LEFT_DOWNWARDS_DEG = 14.0, 20.0
 _MIN_BRIGHTNESS = 26.0
@@ -69,17 +70,20 @@ def score_cue(subject: Subject, policy: Policy, behaviour: str) -> Cue:
 
 
 def _score(subject: Subject, behaviour: str) -> np.ndarray:
+    """A head's score, tipped by what else is seen. Only a score that is in doubt can change sides."""
+    score = subject[behaviour]
+    if behaviour in POSTURES:
+        return score
+    if behaviour == "phone_call":
+        # A phone beside the face at the height of the ear is a call, whichever head saw it.
+        across = np.abs(subject["phone_use_x"] - subject["face_x"]) / subject["face_size"]
+        below = (subject["phone_use_y"] - subject["face_y"]) * subject["aspect"] / subject["face_size"]
+        at_ear = (across < 1.3) & (np.abs(below) < 0.6) & (score >= 0.5 * _HOLDS)
+        score = np.where(at_ear, np.fmax(score, subject["phone_use"]), score)
+    odds = np.where(subject["hand_to_face"] <= _HAND_IN_REACH, 1, _NO_HAND_ODDS)
     if behaviour == "phone_use":
-        # A head bent towards something that may be a phone tips the doubt, and no more than that.
-        score = subject[behaviour]
-        return np.where(subject.down_deg >= _BENT_DEG, score / (score + (1 - score) / _BENT_ODDS), score)
-    if behaviour != "phone_call":
-        return subject[behaviour]
-    # A phone beside the face at the height of the ear is a call, whichever head saw it.
-    across = np.abs(subject["phone_use_x"] - subject["face_x"]) / subject["face_size"]
-    below = (subject["phone_use_y"] - subject["face_y"]) * subject["aspect"] / subject["face_size"]
-    at_ear = (across < 1.3) & (np.abs(below) < 0.6) & (subject[behaviour] >= 0.5 * _HOLDS)
-    return np.where(at_ear, np.fmax(subject[behaviour], subject["phone_use"]), subject[behaviour])
+        odds = odds * np.where(subject.down_deg >= _BENT_DEG, _BENT_ODDS, 1)
+    return score / (score + (1 - score) / odds)
 
 
 def scored(subject: Subject, policy: Policy, behaviour: str) -> Outcome:

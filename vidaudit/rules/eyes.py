@@ -33,19 +33,18 @@ def closure_cue(subject: Subject, policy: Policy) -> Cue:
     rule, looks = policy.eyes_closed, subject["eyes_shut"]
     calibrated = policy.calibration.enabled
     ratio = subject["eye_ratio"] / (subject.normal.eye_ratio if calibrated else 1)
-    seen = eyes_legible(subject)
+    seen = legible = eyes_legible(subject)
     active, doubtful = ratio < rule.max_ratio, ratio < rule.max_ratio * 1.1
     if rule.by_appearance:
         active &= (looks > _LOOKS_SHUT) | ((ratio < _PLAINLY_SHUT_RATIO) & (looks > 0))
-        doubtful &= looks > -1
         # Some eyes, behind glasses in infrared, never look plainly open. Unless plainly shut they are unknown.
-        murky = (
-            (subject.normal.eyes_shut > _MURKY_PERSON) & (looks > _MURKY) & ~(active & (ratio < 0.85 * rule.max_ratio))
-        )
-        seen &= ~murky
+        murky = (subject.normal.eyes_shut > _MURKY_PERSON) & (looks > _MURKY)
+        seen = legible & ~(murky & ~(active & (ratio < 0.85 * rule.max_ratio)))
+        doubtful &= (looks > -1) & (seen | active)
     label = "Eye opening, of this person's usual" if calibrated else "Eye aspect ratio"
-    values = np.where(seen, ratio, np.nan)
-    return Cue("eyes_closed", rule, label, values, rule.max_ratio, seen, seen & active, seen & doubtful & ~active)
+    values, shut = np.where(seen, ratio, np.nan), seen & active
+    doubtful &= legible & ~shut
+    return Cue("eyes_closed", rule, label, values, rule.max_ratio, seen, shut, doubtful, signs=legible & active)
 
 
 def closures(subject: Subject, policy: Policy, cue: Cue) -> Spans:

@@ -27,7 +27,7 @@ def yawn_cue(subject: Subject, policy: Policy) -> Cue:
     opened = ratio > 0.9 * _OPEN * rule.min_ratio
     covered = _hand_at_mouth(subject) & ~opened & rule.through_hand
     # Talk opens the mouth and a hand passes it all the time. One such glance is a sign only with a second sign.
-    squint = covered & narrowed
+    squint = covered & (narrowed | (subject.face_hidden & beside(covered & narrowed)))
     squint &= ~subject.within(spans.lasting(subject.when(squint), _MAX_COVERED_S + 2))
     doubtful = opened | squint | (covered & beside(ratio > _AJAR * rule.min_ratio))
     signs = (ratio > 0.85 * rule.min_ratio) | (opened & narrowed) | ((opened | squint) & beside(doubtful))

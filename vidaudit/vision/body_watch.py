@@ -15,7 +15,7 @@ from vidaudit.vision.pose import Body, fit_body
 from vidaudit.vision.posture import body_signals
 from vidaudit.vision.tracking import Person
 
-# How often the heads run at least: in a close look, with a hand in reach, with none, and on a picture that does not change.
+# How often the heads run at least: in a close look, with a hand in reach, with none, and on a still picture.
 _CLOSE_CLOCK_S, _HAND_CLOCK_S, _SLOW_CLOCK_S, _STILL_CLOCK_S = 0.9, 1.9, 2.9, 9.9
 _CHANGE = 0.22  # of the crop's contrast, in the part of it that changed most
 _HAND_AT_FACE, _HAND_IN_REACH = 1.3, 3.2  # face sizes from the face
