@@ -18,7 +18,7 @@ ATTENTIVE = {
         "face_contrast": 35,
     },
     **{"yaw_deg": 12, "pitch_deg": 4, "roll_deg": 0, "gaze_x": 0, "mouth_ratio": 0.02, "torso_yaw_deg": 10},
-    **{"eye_ratio": 0.28, "eyes_shut": -25, "eyes_hidden": 0, "hand_to_mouth": 5},
+    **{"eye_ratio": 0.28, "eyes_shut": -25, "eyes_hidden": 0, "hand_to_mouth": 5, "hand_to_face": 2},
     **dict.fromkeys(("phone_call", "phone_use", "eating_drinking", "smoking", "turning_back"), 0.02),
 }
 _FACE = ("yaw_deg", "pitch_deg", "roll_deg", "gaze_x", "mouth_ratio", "eye_ratio", "eyes_shut", "eyes_hidden")

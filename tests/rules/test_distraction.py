@@ -53,6 +53,12 @@ def test_no_event_spans_a_long_blind_stretch():
     assert told(5, (3, smoking), (12, EMPTY), (3, smoking), 5) == [("smoking", 5, 8), ("smoking", 20, 23)]
 
 
+def test_a_pen_in_the_hand_is_no_cigarette_and_a_doubtful_phone_needs_a_hand():
+    assert told(5, (6, {"smoking": 0.9, "smoking_x": 0.55, "smoking_y": 0.7}), 5) == []
+    assert told(5, (6, {"phone_call": 0.6, "hand_to_face": 5}), 5) == []
+    assert told(5, (6, {"phone_call": 0.6}), 5) == [("phone_call", 5, 11)]
+
+
 def test_a_straw_is_a_drink_and_not_also_a_cigarette():
     assert told(5, (4, {"eating_drinking": 0.9, "smoking": 0.6}), 5) == [("eating_drinking", 5, 9)]
 

@@ -16,7 +16,8 @@ _HOLDS = 0.6  # of the threshold: an object that has been seen is still there do
 # One object can raise two scores. Where the second of a pair is the higher, the first is not counted.
 _RIVALS = {"phone_use": "phone_call", "smoking": "eating_drinking", "eating_drinking": "smoking"}
 _HELD_S = 1.3
-_SURE_SCORE = 0.9
+_SURE_SCORE = 0.85
+_AT_LIPS = 0.8  # face sizes
 _BENT_DEG, _BENT_ODDS = 15.0, 1.6  # a head bent towards the thing
 _HAND_IN_REACH, _NO_HAND_ODDS = 3.5, 0.4  # no hand in view that could be holding it
 _FROM_BEHIND_DEG = 90.0
@@ -76,14 +77,23 @@ def _score(subject: Subject, behaviour: str) -> np.ndarray:
         return score
     if behaviour == "phone_call":
         # A phone beside the face at the height of the ear is a call, whichever head saw it.
-        across = np.abs(subject["phone_use_x"] - subject["face_x"]) / subject["face_size"]
-        below = (subject["phone_use_y"] - subject["face_y"]) * subject["aspect"] / subject["face_size"]
+        across, below = _from_face(subject, "phone_use")
         at_ear = (across < 1.3) & (np.abs(below) < 0.6) & (score >= 0.5 * _HOLDS)
         score = np.where(at_ear, np.fmax(score, subject["phone_use"]), score)
+    if behaviour == "smoking":
+        # In the hand it may be a pen. It can prolong what began at the lips, and no more.
+        across, below = _from_face(subject, "smoking")
+        score = np.where(np.hypot(across, below - 0.3) > _AT_LIPS, np.minimum(score, 0.4), score)
     odds = np.where(subject["hand_to_face"] <= _HAND_IN_REACH, 1, _NO_HAND_ODDS)
     if behaviour == "phone_use":
         odds = odds * np.where(subject.down_deg >= _BENT_DEG, _BENT_ODDS, 1)
     return score / (score + (1 - score) / odds)
+
+
+def _from_face(subject: Subject, behaviour: str) -> tuple[np.ndarray, np.ndarray]:
+    """How far the object is beside the middle of the face, and below it, in face sizes."""
+    x, y = (subject[f"{behaviour}_{axis}"] - subject[f"face_{axis}"] for axis in "xy")
+    return np.abs(x) / subject["face_size"], y * subject["aspect"] / subject["face_size"]
 
 
 def scored(subject: Subject, policy: Policy, behaviour: str) -> Outcome:

@@ -30,7 +30,7 @@ def away_cue(subject: Subject, policy: Policy) -> Cue:
     level = np.hypot(aside_deg / rule.yaw_deg, np.maximum(subject.down_deg, 0) / rule.down_deg)
     # A face that turns out of sight is still away while its body stays in the seat.
     before, after = subject.across_hidden(level)
-    both_sides = (np.minimum(before, after) >= 0.6) & (np.maximum(before, after) >= 1)
+    both_sides = (np.minimum(before, after) >= 0.6) & (np.maximum(before, after) >= 0.75)
     left_turning = both_sides | ((before >= _STILL_AWAY) & (subject.sunk > _SUNK))
     came_up = np.isnan(before) & (after >= 1) & (subject.sunk > _SUNK)
     level = np.where(subject.face_hidden & (left_turning | came_up), np.fmax(np.fmax(before, after), 1), level)

@@ -34,7 +34,7 @@ class Timed(Rule):
 class Scored(Timed):
     min_score: Share = 0.5
     same_within_s: NonNegativeFloat = 0.0  # events this close are one call, drink or cigarette
-    sure_after_s: PositiveFloat | None = None  # a score of 0.9 or more needs only this long
+    sure_after_s: PositiveFloat | None = None  # a score of 0.85 or more needs only this long
 
 
 class Counted(Rule):
