@@ -122,7 +122,8 @@ class Footage:
                 until_s=pl.Series(until_s + piece.segment.trip_start_s),
             )
             tables.append(rows.filter(t_s >= piece.segment.skip_s - 1e-6).drop("frame", "cell"))
-        return pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
+        rows = pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
+        return _unmirrored(rows) if self._side < 0 else rows
 
     def damage(self) -> list[Problem]:
         broken = {source: [time] for source, time in self._damaged.items()}
@@ -174,6 +175,13 @@ def _missing(piece: _Piece, side: int) -> Look | None:
     cells = {glance: frames for glance, frames in cells.items() if glance not in done}
     known = piece.glance_rows(chunk.glances) if cells else {}
     return Look(path, piece.index, chunk.glances, cells, known, side=side) if cells else None
+
+
+def _unmirrored(rows: pl.DataFrame) -> pl.DataFrame:
+    """A driver on the picture's left is measured in a mirror. These are the rows as the camera saw them."""
+    signed = [name for name in rows.columns if name in ("yaw_deg", "roll_deg", "gaze_x")]
+    across = [name for name in rows.columns if name.endswith("_x") and name not in signed]
+    return rows.with_columns(*(-pl.col(name) for name in signed), *((1 - pl.col(name)).alias(name) for name in across))
 
 
 def _table(rows: list[Row]) -> pl.DataFrame:

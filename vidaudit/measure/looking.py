@@ -57,6 +57,8 @@ def look(task: Look, networks: Networks) -> list[Row]:
             waiting.clear()
 
     frames = read_frames(task.path, task.index, cell_of, on_gpu=networks.device == "cuda")
+    if task.side < 0:  # networks are not quite symmetric, and the side of drive must not change a finding
+        frames = ((number, picture.mirrored()) for number, picture in frames)
     for glance, cell in groupby(frames, lambda frame: cell_of[frame[0]]):
         rest = iter(cell)
         number, picture = next(rest)
@@ -124,7 +126,7 @@ class _Watcher:
         """Someone as large sits further to the driver's side. A passenger's eyes and hands are not read."""
         size = person.box.size
         others = [other.box for other in self.tracker.people if other.face_found]
-        return any(box.size >= 0.85 * size and (box.x - person.box.x) * self.side > 2 * size for box in others)
+        return any(box.size >= 0.85 * size and (box.x - person.box.x) * abs(self.side) > 2 * size for box in others)
 
 
 def _look_closely(

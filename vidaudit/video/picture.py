@@ -74,6 +74,11 @@ class Picture:
         """The region's luma as stored, at a third of the cost of `crop`."""
         return self._warp(0, region, (width, height or width))
 
+    def mirrored(self) -> "Picture":
+        other = copy(self)
+        other._to_stored = self._to_stored @ np.array([[-1, 0, self.width], [0, 1, 0], [0, 0, 1]])
+        return other
+
     def equalised(self) -> "Picture":
         """The picture with its contrast raised locally (CLAHE)."""
         other = copy(self)
