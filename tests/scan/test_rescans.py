@@ -105,6 +105,13 @@ def test_a_stricter_policy_says_what_it_lacks_and_a_rescan_fills_in_only_that(sc
     assert all(look.known and before.isdisjoint(look.cells) for look in looks)
 
 
+def test_footage_once_scanned_as_a_flight_stays_one(scan, tmp_path):
+    film(tmp_path / "deck.mp4")
+    scan(tmp_path / "deck.mp4", policy="cockpit")
+    (record,) = scan(tmp_path / "deck.mp4").records
+    assert (record.is_flight, record.policy) == (True, "cockpit")
+
+
 def test_a_full_disk_corrupts_nothing(scan, tmp_path, monkeypatch):
     film(tmp_path / "trips" / "a.mp4")
     scan(tmp_path / "trips")

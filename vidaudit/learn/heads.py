@@ -79,7 +79,8 @@ def read_lesson(networks: Networks, name: str, yes: Path, no: Path, problems: li
         raise UsageError(f"{yes} and {no} overlap; keep examples and counter-examples apart")
     for folder, files in folders.items():
         _check_at_most(folder, len(files))
-    scenes, groups = [], []
+    scenes: list[Scene] = []
+    groups = []
     for folder, files in folders.items():
         shows, before = {name: UNBOXED} if folder is yes else {}, len(scenes)
         for path, group in tqdm(files.items(), desc=f"Reading {folder}", leave=False, disable=None):
@@ -109,7 +110,7 @@ def teach(networks: Networks, lesson: Lesson) -> tuple[Head, Validation]:
     def fitted(chosen: np.ndarray) -> Head:
         return fit_head([view for i in np.flatnonzero(chosen) for view in views[i]], name, _STEPS, start)
 
-    trial, unseen = {name: fitted(~held)}, [lesson.scenes[i] for i in np.flatnonzero(held)]
+    trial, unseen = {name: fitted(~held)}, [lesson.scenes[i] for i in np.flatnonzero(held).tolist()]
     said = np.array([run_heads(networks, trial, s.picture, s.face, s.others)[name].score >= 0.5 for s in unseen])
     yes, no = said[labels[held]], said[~labels[held]]
     return fitted(np.ones_like(held)), Validation(int(yes.sum()), len(yes), int(no.sum()), len(no))

@@ -72,7 +72,7 @@ def printed(scene: Scene, rng: np.random.Generator) -> Scene:
 
 def _relit(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Colour, grey or infrared-like (in which skin is pale), darker or lighter, noisy and compressed."""
-    light = rgb.astype(np.float32) / 255
+    light: np.ndarray = rgb.astype(np.float32) / 255
     if rng.random() < 0.4:
         red = rng.uniform(0.3, 1)
         light = cv2.transform(light, np.tile([red, (1 - red) * 0.8, (1 - red) * 0.2], (3, 1)))

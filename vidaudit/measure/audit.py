@@ -33,6 +33,8 @@ def audit_trip(bench: Bench, results: Results, history: History, found: Trip, po
     if trip is None or not files_of(trip):
         return audited
 
+    if not policy.cockpit:  # once a flight, never in a fleet's report
+        policy = history.flight_policy(sha256s) or policy
     trip = replace(trip, name=history.name_for(trip, sha256s))
     fingerprint = bench.key(trip, sha256s, policy.sha256, bench.exhaustive, unread)
     record = history.stored.get(trip.name)

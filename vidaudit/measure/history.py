@@ -7,6 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from vidaudit.results.records import TripRecord
+from vidaudit.rules.policy import Policy
 from vidaudit.trips.trip import Trip
 
 
@@ -52,6 +53,11 @@ class History:
         if not all(any(each.name == camera.name for each in rest.cameras) for camera in trip.cameras):
             return fuller, None
         return fuller, _from(rest, min(camera.segments[0].trip_start_s for camera in rest.cameras))
+
+    def flight_policy(self, sha256s: dict[str, str]) -> Policy | None:
+        """The policy under which this footage was stored as a flight, if it was."""
+        flights = (record for sha256 in sha256s.values() for record in self._by_video[sha256] if record.is_flight)
+        return next((Policy.model_validate(record.policy_settings) for record in flights), None)
 
     def name_for(self, trip: Trip, sha256s: dict[str, str]) -> str:
         """The trip's own name, unless other footage is stored under it: cards reuse their file names."""

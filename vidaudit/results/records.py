@@ -11,30 +11,29 @@ from vidaudit.errors import Problem
 
 FORMAT_VERSION = 1
 
-EVENT_SCHEMA = pl.Schema(
-    {
-        "event_id": pl.String,
-        "trip": pl.String,
-        "seat": pl.String,
-        "behaviour": pl.String,
-        "status": pl.String,
-        "source": pl.String,
-        "start_s": pl.Float64,
-        "end_s": pl.Float64,
-        "trip_start_s": pl.Float64,
-        "start_utc": pl.Datetime("us", "UTC"),
-        "confidence": pl.Float64,
-        "severity": pl.String,
-        "reason": pl.String,
-        "source_sha256": pl.String,
-        "origin": pl.String,  # video, wrist or vehicle
-        "phase": pl.String,  # null outside flights
-        # As the rules gave them; `behaviour` and `status` also follow the verdicts.
-        "judged_behaviour": pl.String,
-        "judged_status": pl.String,
-        "verdict": pl.String,  # confirmed, dismissed or relabelled; null until reviewed
-    }
-)
+_EVENT_COLUMNS: dict[str, Any] = {
+    "event_id": pl.String,
+    "trip": pl.String,
+    "seat": pl.String,
+    "behaviour": pl.String,
+    "status": pl.String,
+    "source": pl.String,
+    "start_s": pl.Float64,
+    "end_s": pl.Float64,
+    "trip_start_s": pl.Float64,
+    "start_utc": pl.Datetime("us", "UTC"),
+    "confidence": pl.Float64,
+    "severity": pl.String,
+    "reason": pl.String,
+    "source_sha256": pl.String,
+    "origin": pl.String,  # video, wrist or vehicle
+    "phase": pl.String,  # null outside flights
+    # As the rules gave them; `behaviour` and `status` also follow the verdicts.
+    "judged_behaviour": pl.String,
+    "judged_status": pl.String,
+    "verdict": pl.String,  # confirmed, dismissed or relabelled; null until reviewed
+}
+EVENT_SCHEMA = pl.Schema(_EVENT_COLUMNS)
 
 
 class StoredFile(BaseModel):

@@ -104,7 +104,8 @@ class Picture:
 
 
 def _view(plane: VideoPlane, channels: int = 1) -> np.ndarray:
-    rows = np.frombuffer(plane, np.uint8, plane.height * plane.line_size).reshape(plane.height, -1)
+    data = memoryview(plane)
+    rows = np.frombuffer(data, np.uint8, plane.height * plane.line_size).reshape(plane.height, -1)
     visible = rows[:, : plane.width * channels]
     return visible if channels == 1 else visible.reshape(plane.height, plane.width, channels)
 

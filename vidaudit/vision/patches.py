@@ -81,7 +81,7 @@ def _from_body(places: np.ndarray, face: Box) -> np.ndarray:
 
 
 def _centres() -> np.ndarray:
-    return (np.indices(GRID[::-1])[::-1].reshape(2, -1).T + 0.5) / GRID
+    return (np.indices(GRID[::-1].tolist())[::-1].reshape(2, -1).T + 0.5) / GRID
 
 
 def _patches(networks: Networks, rgb: np.ndarray, places: np.ndarray, face: Box) -> Patches:
