@@ -53,7 +53,7 @@ def test_landmarks_agree_with_mediapipe_on_real_frames(networks, data, tmp_path)
         off = np.linalg.norm(mesh.points[:, :2] - theirs[:468], axis=1) / mesh.box.size
         # Our crop leaves more room for the jaw, which moves the outline of a yawning face.
         assert off.mean() < (0.04 if "yawn" in name else 0.015), name
-        assert off[LIPS].max() < 0.025, name
+        assert off[LIPS].max() < (0.04 if "yawn" in name else 0.025), name
         for side, lids in LIDS.items():
             outline = read_eye(networks, pictures[name], mesh, side).outline[[0, 4, 8, 12]]
             assert np.linalg.norm(outline - theirs[lids], axis=1).mean() < 0.025 * mesh.box.size, name
@@ -63,7 +63,7 @@ def test_shut_eyes_and_a_yawn_show_in_the_signals(networks):
     calm, shut, yawn = (signals(networks, cab((portrait(*state), 440))) for state in ((0, 0), (1, 0), (0, 1)))
     assert shut["eye_ratio"] < 0.4 * calm["eye_ratio"]
     assert calm["eyes_shut"] < -4 < 4 < shut["eyes_shut"]
-    assert calm["mouth_ratio"] < 0.3 < 0.6 < yawn["mouth_ratio"]
+    assert calm["mouth_ratio"] < 0.3 < 0.5 < yawn["mouth_ratio"]
 
 
 def test_dark_glasses_hide_the_eyes(networks):

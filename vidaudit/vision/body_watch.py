@@ -51,8 +51,9 @@ class BodyWatch:
         doubt = any(self.signals.get(name, 0) >= _DOUBT for name in names)
         settled = not any(_DOUBT <= self.signals.get(name, 0) < _SURE for name in names)
         since_s = abs(picture.t_s - self.signals.get("objects_at_s", -math.inf))
+        change = self._change(picture)
         same_sight = self.signals.get("with_face") == person.face_found
-        if since_s < (_STILL_CLOCK_S if settled else _CLOSE_CLOCK_S) and same_sight and not self._changed(picture):
+        if since_s < (_STILL_CLOCK_S if settled else _CLOSE_CLOCK_S) and same_sight and change.max() <= _CHANGE:
             return
         self.remember(picture, person.box)
         before, self.signals = self.signals, {"with_face": float(person.face_found)}
@@ -73,6 +74,8 @@ class BodyWatch:
             return
         hand = self.signals.get("hand_to_face", _HAND_IN_REACH)
         moved = abs(hand - before.get("objects_hand", -math.inf)) > _HAND_MOVED
+        # Pose misses hands in close views, where a change at the mouth is the only sign of one.
+        moved |= bool(change[1, 1:3].max() > 2 * _CHANGE)
         wait_s = _CLOSE_CLOCK_S if closely else _HAND_CLOCK_S if hand <= _HAND_IN_REACH else _SLOW_CLOCK_S
         if doubt or moved or hand <= _HAND_AT_FACE or since_s >= wait_s:
             head = person.box if person.face_found or not body else body.head
@@ -87,12 +90,12 @@ class BodyWatch:
         else:
             self.signals |= {name: before[name] for name in (*names, "objects_at_s", "objects_hand")}
 
-    def _changed(self, picture: Picture) -> bool:
+    def _change(self, picture: Picture) -> np.ndarray:
+        """How much each of 4 × 4 parts of the crop has changed, as a share of its contrast."""
         if self.region is None or self.thumbnail is None:
-            return True
+            return np.full((4, 4), np.inf)
         change = cv2.absdiff(picture.grey(self.region, 32), self.thumbnail)
-        most = cv2.resize(change, (4, 4), interpolation=cv2.INTER_AREA).max()
-        return bool(most > _CHANGE * max(self.thumbnail.std(), 12))
+        return cv2.resize(change, (4, 4), interpolation=cv2.INTER_AREA) / max(self.thumbnail.std(), 12)
 
 
 def _reach(networks: Networks, picture: Picture, body: Body, others: Sequence[Person]) -> dict[str, float]:
