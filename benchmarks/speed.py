@@ -45,10 +45,11 @@ def minutes(names: list[str], encoding: Encoding) -> Callable[[Path], object]:
 
 
 def short_files(folder: Path) -> None:
-    """Each minute of the 480p case in six, again and again."""
+    """The long file's two kinds of minute, each cut in six, again and again."""
     pieces = folder.with_name("pieces")
     pieces.mkdir(exist_ok=True)
-    for path in videos(footage(folder.parent, "480p")):
+    footage(folder.parent, "long-file")
+    for path in (folder.with_name("480p") / DRIVERS[4], folder.with_name("calm.mp4")):
         cut = ["-c", "copy", "-f", "segment", "-segment_time", "10", "-reset_timestamps", "1"]
         subprocess.run(["ffmpeg", "-v", "error", "-i", path, *cut, pieces / f"{path.stem}-%d.mp4"], check=True)
     for number in range(1000):
