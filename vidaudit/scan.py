@@ -89,7 +89,7 @@ def _audit_all(
     road = chosen or load_policy("fleet")
     # A flight never lands in a fleet report by accident, whatever policy the road trips were given.
     flight = road if road.cockpit else load_policy("cockpit")
-    footage_s = sum(segment.duration_s for trip in trips for c in trip.cameras[:1] for segment in c.segments)
+    footage_s = sum(trip.footage_s for trip in trips)
     threads = ThreadPoolExecutor(min((bench.looks.lanes + 1) * bench.workers.jobs + 2, _MAX_TRIPS_AT_ONCE))
     with tqdm(total=footage_s, bar_format=_PROGRESS, disable=not footage_s, mininterval=0.5) as progress:
         bench.advance = lambda done_s: progress.update(min(done_s, footage_s - progress.n))

@@ -29,9 +29,8 @@ def audit_trip(bench: Bench, results: Results, history: History, found: Trip, po
     sha256s = {source: value for source, path in paths.items() if isinstance(value := read[path], str)}
     unread = [Problem(s, str(read[path])) for s, path in paths.items() if isinstance(read[path], InputError)]
     fuller, trip = history.split(without(found, [problem.file for problem in unread]), sha256s)
-    audited = Audited(fuller, unread)
     if trip is None or not files_of(trip):
-        return audited
+        return Audited(fuller, unread)
 
     if not policy.cockpit:  # once a flight, never in a fleet's report
         policy = history.flight_policy(sha256s) or policy
@@ -39,7 +38,7 @@ def audit_trip(bench: Bench, results: Results, history: History, found: Trip, po
     fingerprint = bench.key(trip, sha256s, policy.sha256, bench.exhaustive, unread)
     record = history.stored.get(trip.name)
     if record and (record.fingerprint, record.policy_sha256) == (fingerprint, policy.sha256):
-        bench.advance(sum(segment.duration_s for camera in trip.cameras[:1] for segment in camera.segments))
+        bench.advance(trip.footage_s)
     else:
         measured = measure_trip(bench, trip, sha256s, policy)
         measured.problems += unread

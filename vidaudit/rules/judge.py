@@ -40,9 +40,12 @@ def judge(
 ) -> Judgement:
     subjects = subjects_of(signals, policy)
     video = {seat: judge_seat(subjects[seat], policy) if seat in subjects else [] for seat in seats}
-    phases = flight_phases(signals.track, duration_s) if policy.cockpit else []
-    vehicle = [] if policy.cockpit else judge_vehicle(signals.vehicle, signals.track, policy.vehicle)
+    phases: Phases = []
+    vehicle: list[Outcome] = []
+    wrist: list[Outcome] = []  # stays empty in a cockpit, where nothing says whose wrist it is
+    standing = spans.EMPTY
     if policy.cockpit:
+        phases = flight_phases(signals.track, duration_s)
         crew = list(cockpit.crew_outcomes(subjects, video, policy, phases, rests))
         quiet = sterile(signals.track, phases, policy.sterile_below_ft)
         for seat in seats:
@@ -51,9 +54,10 @@ def judge(
             if seat != seats[0] and _one_lens(subjects):
                 video[seat] = [replace(o, events=[]) if o.behaviour == "camera_blocked" else o for o in video[seat]]
             video[seat] += [outcome for whose, outcome in crew if whose == seat]
-    # In a cockpit nothing says whose wrist it is.
-    wrist = [] if policy.cockpit else judge_wrist(signals.wrist, policy.wrist)
-    wrist = [outcome for outcome in wrist if policy.is_on(outcome.behaviour)]
+    else:
+        vehicle = judge_vehicle(signals.vehicle, signals.track, policy.vehicle)
+        wrist = [outcome for outcome in judge_wrist(signals.wrist, policy.wrist) if policy.is_on(outcome.behaviour)]
+        standing = parked(signals.track, policy.vehicle)
 
     events: list[Event] = []
     curves: dict[tuple[str, str, str], Curve] = {}
@@ -64,9 +68,7 @@ def judge(
         observed[seat] = _observed([*video[seat], *vehicle], wrist)
         for origin, outcomes in {"video": video[seat], "wrist": wrist, "vehicle": vehicle}.items():
             curves |= {(seat, each.behaviour, origin): each.curve for each in outcomes if each.curve}
-    if not policy.cockpit:
-        standing = parked(signals.track, policy.vehicle)
-        events = [_unless_parked(event, standing) for event in events]
+    events = [_unless_parked(event, standing) for event in events]
     events.sort(key=lambda event: (event.start_s, event.seat, event.behaviour))
     return Judgement(events, observed, _not_assessed(observed, policy, phases), phases, curves, subjects)
 

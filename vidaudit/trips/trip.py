@@ -67,6 +67,11 @@ class Trip:
     rests: tuple[tuple[str, float, float], ...] = ()  # seat, start_s, end_s
     notes: tuple[str, ...] = ()  # what had to be assumed
 
+    @property
+    def footage_s(self) -> float:
+        """The length of its first camera's files, by which progress is counted."""
+        return sum(segment.duration_s for camera in self.cameras[:1] for segment in camera.segments)
+
 
 @dataclass(frozen=True)
 class Survey:
