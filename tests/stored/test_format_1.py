@@ -1,0 +1,73 @@
+"""What release 0.1.0 stored must open, whole, in every later one.
+
+format-1.tar.gz is never rebuilt. That release made it from the synthetic samples: a results folder with verdicts
+and a flight, a taught head, posture and gesture, the user's policy, and the CSV reports that it wrote on them.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+from tests.scan.scenes import film
+from vidaudit.cli import main
+from vidaudit.results.folder import Results
+
+SAME = ["trip", "seat", "behaviour", "status", "severity", "trip_start_s", "duration_s", "reason", "verdict"]
+REVIEW = ["event_id", "person", "reviewer", "reviewed_at", "comment"]
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("format-1.tar.gz"), tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def run(*arguments):
+    done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
+def verdicts():
+    events = pl.read_parquet("week.audit/trips/*/events.parquet").drop_nulls("verdict")
+    return sorted(events.select("trip", "judged_behaviour", "verdict").rows())
+
+
+def test_every_event_name_verdict_and_pseudonym_is_as_it_was(stored):
+    run("report", "week.audit", "--out", "now.csv")
+    assert pl.read_csv("now.csv")[SAME + REVIEW].equals(pl.read_csv("events.csv")[SAME + REVIEW])
+    assert pl.read_csv("now-flights.csv")[SAME].equals(pl.read_csv("events-flights.csv")[SAME])
+
+
+def test_its_report_has_the_kept_pictures_and_the_plots(stored):
+    run("report", "week.audit", "--out", "now.html")
+    page = Path("now.html").read_text(encoding="utf-8")
+    assert all(part in page for part in ("Driver 17", "Seen on the clip", "data:image/jpeg", 'class="plot"'))
+    assert json.loads(run("evaluate", "week.audit", "--json"))["overall"]["precision"]["total"] > 0
+
+
+def test_its_signals_can_be_judged_again_under_its_users_policy(stored):
+    before = verdicts()
+    run("report", "week.audit", "--policy", "ours.toml", "--out", "now.csv")
+    assert verdicts() == before
+    assert len(before) == 4
+    run("report", "week.audit", "--policy", "cockpit", "--out", "now.csv")
+    assert pl.read_csv("now-flights.csv").filter(behaviour="crew_asleep")["verdict"].to_list() == ["confirmed"]
+
+
+def test_a_scan_adds_to_it_with_its_taught_models(stored, networks, samples):
+    film(stored / "new" / "cab.mp4")
+    shutil.copy(samples / "fleet" / "van-07" / "wrist.csv", stored / "new")
+    before = verdicts()
+    run("scan", "new", "--out", "now.csv", "--results", "week.audit", "--models", "models", "--policy", "ours.toml")
+    records = Results(stored / "week.audit").records()
+    (new,) = [record for record in records if record.trip.startswith("cab")]
+    assert {"heads/vaping", "posture/taught", "gestures/fetching_item"} <= new.provenance.models.keys()
+    assert new.coverage["vaping"] > 0
+    assert new.coverage["fetching_item"] > 0
+    assert (len(records), verdicts()) == (7, before)
