@@ -41,6 +41,21 @@ def test_a_second_event_on_one_label_is_a_false_alarm():
     assert [(m.kind, m.start_s) for m in scores.mistakes] == [("false_alarm", 13)]
 
 
+@pytest.mark.parametrize("certainty", ["sure", "unsure"])
+def test_an_event_that_never_ends_scores_nothing(certainty):
+    long = trip("long", length_s=600)
+    marks = labels(*[("long.mp4", "yawn", at, at + 3, certainty) for at in range(50, 550, 100)])
+    scores = score([long], events_of(long, ("yawn", 0, 600)), marks).overall
+    assert counts(scores.precision) == (0, 1)
+    assert scores.recall is None if certainty == "unsure" else counts(scores.recall) == (0, 5)
+
+
+@pytest.mark.parametrize(("end_s", "found"), [(25.9, 1), (26.1, 0)])
+def test_a_quarter_of_an_event_must_be_labelled_time(end_s, found):
+    marks = labels(("a.mp4", "yawn", 10, 12), ("a.mp4", "yawn", 12, 14, "unsure"))
+    assert counts(score([A], events_of(A, ("yawn", 10, end_s)), marks).overall.recall) == (found, 1)
+
+
 def test_an_event_on_an_unsure_label_is_ignored_and_its_time_left_out():
     scores = score([A], events_of(A, ("nod", 10, 12)), labels(("a.mp4", "nod", 10, 15, "unsure")))
     assert scores.overall.precision is scores.overall.recall is scores.overall.mr is None

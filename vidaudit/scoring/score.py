@@ -38,13 +38,14 @@ LABELLED = (
     "disturbance",
 )
 CELL_S = 0.1
+_MIN_LABELLED_SHARE = 0.25  # of an event, or one that never ends would find every label
 _BLOCK_CELLS = 300  # unlabelled time counts as one trial every 30 s
 
 Row = dict[str, Any]  # a label or an event, with `from_s` and `to_s` on its trip's clock
 
 
 @dataclass(frozen=True)
-class _Subject:
+class _LabelledSeat:
     """One seat of one trip, over its labelled files."""
 
     footage: spans.Spans
@@ -79,7 +80,7 @@ def score(
         subject
         for record in records
         if record.trip in placed
-        for subject in _subjects(record, placed[record.trip], by_trip.get((record.trip,), scored.clear()))
+        for subject in _labelled_seats(record, placed[record.trip], by_trip.get((record.trip,), scored.clear()))
     ]
     hours = sum(spans.total(subject.footage) for subject in subjects) / 3600
 
@@ -159,7 +160,7 @@ def _only(seats: set[str | None]) -> str | None:
     return next(iter(seats)) if len(seats) == 1 else None
 
 
-def _subjects(record: TripRecord, labels: list[Row], events: pl.DataFrame) -> Iterator[_Subject]:
+def _labelled_seats(record: TripRecord, labels: list[Row], events: pl.DataFrame) -> Iterator[_LabelledSeat]:
     kinds = {label["stored"].kind for label in labels}
     hashes = {label["stored"].sha256 for label in labels}
     rows = (
@@ -182,14 +183,14 @@ def _subjects(record: TripRecord, labels: list[Row], events: pl.DataFrame) -> It
     for seat in seats:
         files = [label["stored"] for label in labels if seat is None or label["films"] & {None, seat}]
         if files:
-            yield _Subject(
+            yield _LabelledSeat(
                 spans.merge([(max(f.trip_start_s, 0), f.trip_start_s + f.duration_s) for f in files]),
                 [label for label in labels if seat in (None, label["seat"])],
                 [event for event in rows.iter_rows(named=True) if seat in (None, event["seat"])],
             )
 
 
-def _match(subjects: list[_Subject], behaviour: str) -> tuple[int, int, list[Mistake]]:
+def _match(subjects: list[_LabelledSeat], behaviour: str) -> tuple[int, int, list[Mistake]]:
     """The number of right events, the number of sure labels found, and what was wrong."""
     right, found, wrong = 0, 0, []
     for subject in subjects:
@@ -197,8 +198,11 @@ def _match(subjects: list[_Subject], behaviour: str) -> tuple[int, int, list[Mis
         from_s, to_s = (np.array([label[edge] for label in labels]) for edge in ("from_s", "to_s"))
         sure = np.array([label["certainty"] != "unsure" for label in labels], dtype=bool)
         claimed = np.zeros(len(labels), dtype=bool)
+        labelled = spans.merge(np.column_stack([from_s, to_s]))
         for event in (event for event in subject.events if event["behaviour"] == behaviour):
-            overlaps = (from_s < event["to_s"]) & (event["from_s"] < to_s)
+            span = event["from_s"], event["to_s"]
+            enough = spans.covered(labelled, *span) >= _MIN_LABELLED_SHARE * spans.covered(subject.footage, *span)
+            overlaps = (from_s < span[1]) & (span[0] < to_s) & enough
             if (overlaps & sure & ~claimed).any():
                 right += 1
                 claimed |= overlaps & sure
@@ -210,7 +214,7 @@ def _match(subjects: list[_Subject], behaviour: str) -> tuple[int, int, list[Mis
     return right, found, wrong
 
 
-def _cells(subject: _Subject, behaviours: list[str]) -> _Cells:
+def _cells(subject: _LabelledSeat, behaviours: list[str]) -> _Cells:
     def on_grid(pairs: Any) -> spans.Spans:
         # A cell belongs to a span that holds its middle.
         return spans.merge(np.ceil(np.asarray(pairs, dtype=float) / CELL_S - 0.5 - 1e-6))
