@@ -7,8 +7,9 @@ import numpy as np
 
 from benchmarks.footage import clip_frames, labels
 from vidaudit.video.picture import Picture
-from vidaudit.vision.face_signals import face_signals, picture_signals
+from vidaudit.vision.face_signals import face_signals
 from vidaudit.vision.networks import open_networks
+from vidaudit.vision.scene import picture_signals
 from vidaudit.vision.tracking import Tracker
 
 

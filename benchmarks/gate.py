@@ -6,9 +6,9 @@ python -m benchmarks.gate
 from collections import Counter
 
 from benchmarks.footage import clip_frames, labels
-from vidaudit.rules.activities import OBJECTS
+from vidaudit.signals import OBJECTS
 from vidaudit.video.picture import Picture
-from vidaudit.vision.body_watch import BodyWatch
+from vidaudit.vision.body_gate import BodyGate
 from vidaudit.vision.networks import open_networks
 from vidaudit.vision.tracking import Tracker
 
@@ -25,12 +25,12 @@ def main() -> None:
             if not tracker.people:
                 continue
             driver = max(tracker.front_row(), key=lambda person: person.box.x)
-            gated = watches.setdefault(driver.number, BodyWatch())
+            gated = watches.setdefault(driver.number, BodyGate())
             gated.update(networks, picture, driver, [])
             ran = gated.signals["objects_at_s"] == t_s
             counts.update(samples=1, ran=ran)
             for row in (row for row in sure if float(row["start_s"]) <= t_s <= float(row["end_s"])):
-                always = gated if ran else BodyWatch()
+                always = gated if ran else BodyGate()
                 if not ran:
                     always.update(networks, picture, driver, [])
                 seen = {

@@ -12,10 +12,11 @@ from torch import nn
 
 from benchmarks.heads_accuracy import ROWS, Frame, average_precision, frames, split
 from models.recipes.heads import training_views
-from vidaudit.learn.head_fit import PatchNet, fit
-from vidaudit.learn.head_views import View
+from vidaudit.learn.classifier_fit import PatchNet, fit
+from vidaudit.learn.classifier_views import View
+from vidaudit.signals import OBJECTS
 from vidaudit.vision import heads
-from vidaudit.vision.heads import FEATURES, SHIPPED, Head, run_heads
+from vidaudit.vision.classifiers import FEATURES, Classifier, run_classifiers
 from vidaudit.vision.networks import Networks
 from vidaudit.vision.patches import GRID
 from vidaudit.vision.store import ensure_networks
@@ -72,9 +73,9 @@ class Cbam(SqueezeExcitation):
 
 
 class NetHead:
-    """One output of any variant, in the place of a `Head`."""
+    """One output of any variant, in the place of a `Classifier`."""
 
-    peak = Head.peak
+    peak = Classifier.peak
 
     def __init__(self, net: PatchNet, number: int):
         self.logits = lambda features: net(torch.from_numpy(features)[None])[0, :, number].detach().numpy()
@@ -95,13 +96,13 @@ class Remembering(Networks):
 
 def trained(kind: type[PatchNet], views: Sequence[View]) -> dict[str, NetHead]:
     torch.manual_seed(0)
-    net = kind(FEATURES, len(SHIPPED))
-    fit(net, views, SHIPPED, STEPS)
-    return {name: NetHead(net, number) for number, name in enumerate(SHIPPED)}
+    net = kind(FEATURES, len(OBJECTS))
+    fit(net, views, OBJECTS, STEPS)
+    return {name: NetHead(net, number) for number, name in enumerate(OBJECTS)}
 
 
 def print_row(title: str, networks: Networks, variant: dict, tests: Sequence[Frame]) -> None:
-    scored = [(f, run_heads(networks, variant, f.scene.picture, f.scene.face, f.scene.others)) for f in tests]
+    scored = [(f, run_classifiers(networks, variant, f.scene.picture, f.scene.face, f.scene.others)) for f in tests]
     figures = [average_precision(*split(scored, *row)) for row in ROWS]
     print(f"| {title} |", *(f"{each:.2f} |" for each in [*figures, np.mean(figures)]), flush=True)
 

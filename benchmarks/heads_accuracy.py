@@ -12,10 +12,10 @@ import numpy as np
 from models.recipes.heads import DATA, read_rows
 from vidaudit.learn.examples import faces_by_size, read_photo
 from vidaudit.learn.scenes import UNBOXED, Scene
+from vidaudit.signals import OBJECTS
 from vidaudit.video.index import index_video
 from vidaudit.video.picture import Picture
 from vidaudit.video.reader import read_frames
-from vidaudit.vision.heads import SHIPPED
 from vidaudit.vision.networks import Networks, open_networks
 from vidaudit.vision.objects import find_objects
 from vidaudit.vision.store import ensure_networks
@@ -29,8 +29,8 @@ PHOTO_LABELS = {
 }
 # The sets that give a row its positives and its negatives. One set holds nothing but a smoker.
 ROWS = [
-    *((name, "video", "video") for name in SHIPPED),
-    *((name, "statefarm", "statefarm") for name in SHIPPED[:3]),
+    *((name, "video", "video") for name in OBJECTS),
+    *((name, "statefarm", "statefarm") for name in OBJECTS[:3]),
     ("smoking", "car_smoking_one_driver", "statefarm"),
 ]
 
@@ -55,7 +55,7 @@ def frames(networks: Networks) -> Iterator[Frame]:
 def _pictures() -> Iterator[tuple[str, Picture, set[str], set[str]]]:
     labels = read_rows(DATA / "video" / "labels.csv")
     for file in sorted({row["file"] for row in labels}):
-        own = [row for row in labels if row["file"] == file and row["behaviour"] in SHIPPED]
+        own = [row for row in labels if row["file"] == file and row["behaviour"] in OBJECTS]
         index = index_video(path := next((DATA / "video").rglob(file)))
         numbers = index.nearest(np.arange(0.1, index.frames["t_s"].max(), 0.5 if own else 1.5))
         for _, picture in read_frames(path, index, numbers):

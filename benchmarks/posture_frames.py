@@ -17,6 +17,7 @@ from vidaudit.vision.pose import fit_body
 from vidaudit.vision.posture import REPORTED, body_signals
 from vidaudit.vision.store import ensure_networks
 from vidaudit.vision.tracking import Tracker
+from vidaudit.weights import SHIPPED_MODELS
 
 FOLDER = Path(os.environ.get("VIDAUDIT_DATA", "../shared/data")) / "video"
 STEP_S = 0.5
@@ -38,7 +39,7 @@ def checks(networks: Networks, path: Path, labels: list[dict[str, str]]) -> Iter
         yield f"a body, with the face {'found' if driver.face_found else 'hidden'}", bool(body)
         if not body:
             continue
-        signals = body_signals(body, driver.box, None)
+        signals = body_signals(body, driver.box, SHIPPED_MODELS)
         now = [row for row in labels if float(row["start_s"]) <= picture.t_s <= float(row["end_s"])]
         for name in REPORTED:
             label = min((row["certainty"] for row in now if row["behaviour"] == name), default="no")

@@ -15,19 +15,19 @@ import numpy as np
 from tqdm import tqdm
 
 from vidaudit.learn import heads as head_teaching
+from vidaudit.learn.classifier_fit import fit_classifier
 from vidaudit.learn.examples import held_out, read_photo
-from vidaudit.learn.head_fit import fit_head
 from vidaudit.learn.posture import Posed, Seats, teach_posture
 from vidaudit.learn.scenes import UNBOXED, Scene, trimmed
 from vidaudit.video.picture import Picture
+from vidaudit.vision.classifiers import Classifier, load_classifier, run_classifiers
 from vidaudit.vision.detector import Box
-from vidaudit.vision.heads import Head, load_head, run_heads
 from vidaudit.vision.networks import Networks, open_networks
 from vidaudit.vision.pose import Body
 from vidaudit.vision.posture import REPORTED, SUPPORTING, posture_files, postures, supported
 from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
 from vidaudit.vision.store import ensure_networks
-from vidaudit.weights import weight_files
+from vidaudit.weights import SHIPPED_MODELS, by_name
 
 FOLDER = Path(os.environ.get("VIDAUDIT_DATA", "../shared/data")) / "images" / "eval_only" / "statefarm"
 CLASS_OF = {
@@ -61,22 +61,24 @@ def read_photos(networks: Networks) -> list[Photo]:
     return photos
 
 
-def teach_heads(networks: Networks, photos: Sequence[Photo], shipped: Mapping[str, Head]) -> dict[str, Head]:
+def teach_heads(
+    networks: Networks, photos: Sequence[Photo], shipped: Mapping[str, Classifier]
+) -> dict[str, Classifier]:
     """The steps of `vidaudit learn head`, with one embedding shared by the three heads."""
     scenes = [trimmed(Scene(p.picture, p.found[1], [], {p.label: UNBOXED})) for p in photos if p.found]
     steps = head_teaching._STEPS
     views = [v for each in head_teaching.embed(networks, scenes, [1] * len(scenes), shipped, steps) for v in each]
-    return {name: fit_head(views, name, steps, start) for name, start in shipped.items()}
+    return {name: fit_classifier(views, name, steps, start) for name, start in shipped.items()}
 
 
 def answers(
-    networks: Networks, photo: Photo, heads: Mapping[str, Head], models: Sequence[PostureModel]
+    networks: Networks, photo: Photo, heads: Mapping[str, Classifier], models: Sequence[PostureModel]
 ) -> tuple[int, int]:
     """The classifier's best class; and the highest of a scan's scores that reaches 0.5, or `normal`."""
     if not photo.found:
         return NOBODY, NOBODY
     scores = postures(*photo.found, models)
-    sightings = run_heads(networks, heads, photo.picture, photo.found[1], [])
+    sightings = run_classifiers(networks, heads, photo.picture, photo.found[1], [])
     scores |= {name: supported(sightings[name].score, scores[name]) for name in SUPPORTING}
     together = np.nanargmax([scores[name] if name in SUPPORTING + REPORTED else 0.5 for name in CLASSES])
     return models[-1].probabilities(Skeletons.of(*photo.found)).argmax(), together
@@ -95,8 +97,8 @@ def main(parts: Sequence[str]) -> None:
     ensure_networks()
     networks = open_networks()
     photos = read_photos(networks)
-    shipped_heads = {name: load_head(weight_files("heads", None)[name]) for name in SUPPORTING}
-    shipped = [PostureModel.load(path) for path in posture_files(None)]
+    shipped_heads = {name: load_classifier(by_name(SHIPPED_MODELS.classifiers)[name]) for name in SUPPORTING}
+    shipped = [PostureModel.load(path) for path in posture_files(SHIPPED_MODELS)]
     drivers, labels = [photo.driver for photo in photos], [photo.label for photo in photos]
     groupings = {"drivers": drivers, "random": [str(number) for number in range(len(photos))]}
     for part in parts:

@@ -9,11 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from models.recipes.gestures import SENSORS
-from vidaudit.rules.outcome import Event
-from vidaudit.rules.vehicle import VehicleSettings, judge_vehicle
+from vidaudit.rules.judge import context_of, judge
+from vidaudit.rules.policy import load_policy
+from vidaudit.rules.result import Event, RuleResult
 from vidaudit.sensors.log import Log, LogSource
 from vidaudit.sensors.read import read_log
 from vidaudit.sensors.vehicle import vehicle_signals
+from vidaudit.signals import Signals
 
 VEHICLE = SENSORS / "vehicle"
 
@@ -22,8 +24,12 @@ def read(*paths: Path, clip_start: datetime | None = None) -> Log:
     return read_log(LogSource(paths, "vehicle", clip_start=clip_start))
 
 
+def judge_vehicle(vehicle: pl.DataFrame, track: pl.DataFrame, policy=None) -> list[RuleResult]:
+    return judge(context_of(Signals(vehicle=vehicle, track=track), policy or load_policy("fleet"), 0), []).results
+
+
 def events_of(log: Log) -> list[Event]:
-    outcomes = judge_vehicle(vehicle_signals(log), log.gps, VehicleSettings())
+    outcomes = judge_vehicle(vehicle_signals(log), log.gps)
     return [event for outcome in outcomes for event in outcome.events]
 
 

@@ -8,8 +8,10 @@ import polars as pl
 
 from models.recipes.gestures import GESTURES, Recording, build, on_the_road, read_parts, read_recordings
 from vidaudit import spans
-from vidaudit.learn.gestures import Lesson, teach
-from vidaudit.rules.wrist import WristSettings, judge_wrist
+from vidaudit.learn.gestures import Dataset, teach
+from vidaudit.rules.policy import load_policy
+from vidaudit.rules.settings import Wrist
+from vidaudit.rules.wrist import judge_wrist
 from vidaudit.sensors.gesture_match import Bank
 from vidaudit.sensors.motion import ACCELERATION, ROTATION
 from vidaudit.sensors.wrist import match_gestures
@@ -49,7 +51,7 @@ def with_rotation(imu: pl.DataFrame) -> pl.DataFrame:
     return imu.hstack(pl.DataFrame(rotation, ROTATION))
 
 
-def tally(recording: Recording, signals: pl.DataFrame, settings: WristSettings) -> Counter:
+def tally(recording: Recording, signals: pl.DataFrame, settings: Wrist) -> Counter:
     """Counts by (row of the report, "hits" or "of")."""
     found = {
         outcome.behaviour: spans.merge([(event.start_s, event.end_s) for event in outcome.events])
@@ -80,7 +82,7 @@ def tally(recording: Recording, signals: pl.DataFrame, settings: WristSettings) 
     return counts
 
 
-def pick_up_lessons() -> list[Lesson]:
+def pick_up_lessons() -> list[Dataset]:
     """A log for each of UTD-MHAD's wearers, composed of their cut gestures with rests in between."""
     clips = defaultdict(list)
     for (subject, label, _), imu in read_parts("utd_mhad_wrist/utd.parquet", "subject", "label", "recording").items():
@@ -98,7 +100,7 @@ def pick_up_lessons() -> list[Lesson]:
         imu = pl.concat(parts).with_columns(t_s=pl.int_range(pl.len()) / UTD_HZ)
         labels = pl.DataFrame(marks, ["start_s", "end_s"], orient="row")
         lessons.append(
-            Lesson(imu, "right", labels.with_columns(behaviour=pl.lit("fetching_item"), certainty=pl.lit("sure")))
+            Dataset(imu, "right", labels.with_columns(behaviour=pl.lit("fetching_item"), certainty=pl.lit("sure")))
         )
     return lessons
 
@@ -109,9 +111,9 @@ def main() -> None:
     for recording, bank in held_out(recordings):
         for condition, imu in conditions(recording).items():
             signals = match_gestures(imu, None, [bank])  # the wrist is not told, as in most scans
-            columns[condition].update(tally(recording, signals, WristSettings()))
+            columns[condition].update(tally(recording, signals, load_policy("fleet").wrist))
             if condition == "as recorded":
-                columns["paper's method"].update(tally(recording, signals, WristSettings(method="paper")))
+                columns["paper's method"].update(tally(recording, signals, load_policy("classic").wrist))
     print(f"{'':50}", *(f"{name:>18}" for name in columns))
     for row in sorted({row for row, _ in columns["as recorded"]}):
         cells = [f"{c[row, 'hits']}/{c[row, 'of']:.0f}" if c[row, "of"] else "-" for c in columns.values()]
@@ -119,7 +121,9 @@ def main() -> None:
 
     taught = teach("fetching_item", pick_up_lessons())
     drives = [match_gestures(each.imu, None, [taught.bank]) for each in recordings if each.dataset == "driving"]
-    on_drives = sum(len(outcome.events) for drive in drives for outcome in judge_wrist(drive, WristSettings()))
+    on_drives = sum(
+        len(outcome.events) for drive in drives for outcome in judge_wrist(drive, load_policy("fleet").wrist)
+    )
     print(
         f"taught pick-up (composed): {taught.found}/{taught.marks} found, {taught.false_events} false events "
         f"in {taught.other_s / 60:.0f} min of other gestures, {on_drives} on the drives"

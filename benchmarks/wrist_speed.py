@@ -12,10 +12,12 @@ import numpy as np
 import polars as pl
 
 from models.recipes.gestures import read_parts
-from vidaudit.rules.wrist import WristSettings, judge_wrist
+from vidaudit.rules.policy import load_policy
+from vidaudit.rules.wrist import judge_wrist
 from vidaudit.sensors.log import LogSource
 from vidaudit.sensors.read import read_log
 from vidaudit.sensors.wrist import wrist_signals
+from vidaudit.weights import SHIPPED_MODELS
 
 RATE_HZ = 100
 
@@ -33,9 +35,9 @@ def main() -> None:
             clock = [time.process_time()]
             log = read_log(LogSource((path,), "wrist"))
             clock.append(time.process_time())
-            signals = wrist_signals(log, None, None)
+            signals = wrist_signals(log, None, SHIPPED_MODELS)
             clock.append(time.process_time())
-            judge_wrist(signals, WristSettings())
+            judge_wrist(signals, load_policy("fleet").wrist)
             clock.append(time.process_time())
         reading, matching, judging = np.diff(clock)
         print(f"{hours:g} h: reading {reading:.2f} s, both methods {matching:.2f} s, judging {judging:.3f} s")

@@ -69,14 +69,19 @@ def portrait(shut: float = 0.0, yawn: float = 0.0) -> np.ndarray:
 
 
 def acting(t_s: float, closures: Iterable = (), yawns: Iterable = ()) -> np.ndarray:
-    """The portrait at one moment, given the start and end of each closure and yawn. It also blinks."""
+    """The portrait at one moment, given the start and end of each closure and yawn.
+
+    It also blinks, murmurs and sways, or it would be taken for a photograph or a frozen picture.
+    """
 
     def degree(times: Iterable, ramp_s: float) -> float:
         inside_s = max((min(t_s - start_s, end_s - t_s) for start_s, end_s in times), default=-1)
         return round(float(np.clip(inside_s / ramp_s + 0.6, 0, 1)) * 5) / 5
 
     blink = float(t_s % 4.3 > 4.15)
-    return portrait(max(degree(closures, 0.1), blink), degree(yawns, 0.4))
+    face = portrait(max(degree(closures, 0.1), blink), max(degree(yawns, 0.4), 0.2 * (t_s % 6.1 > 5)))
+    sway = np.array([[1, 0, 1.5 * np.cos(2 * t_s)], [0, 1, 1.5 * np.sin(2 * t_s)]])
+    return cv2.warpAffine(face, sway, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
 
 
 def cab(*people: tuple[np.ndarray, int], width: int = 640) -> np.ndarray:

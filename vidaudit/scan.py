@@ -1,26 +1,34 @@
 """A scan: files to trips, trips to signals, signals to events, events to a report."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 from tqdm import tqdm
 
-from vidaudit.errors import Problem
-from vidaudit.measure.audit import Audited, audit_trip
-from vidaudit.measure.bench import Bench
-from vidaudit.measure.history import History
+from vidaudit.audit import Audited, Auditor
+from vidaudit.errors import Problem, UsageError
+from vidaudit.measure.dispatch import Dispatcher
+from vidaudit.measure.footage import VideoStage
+from vidaudit.measure.inputs import Inputs
+from vidaudit.measure.logs import LogStage
 from vidaudit.report.write import check_output, write_report
 from vidaudit.results.cache import Cache
 from vidaudit.results.folder import Results
 from vidaudit.results.judging import judge_again
+from vidaudit.results.matching import TripMatcher
 from vidaudit.results.records import TripRecord
-from vidaudit.rules.policy import Policy, load_policy
+from vidaudit.rules.registry import check_object_name
+from vidaudit.rules.settings import Policy
 from vidaudit.scoring.labels import labels_in
 from vidaudit.trips.survey import survey
 from vidaudit.trips.trip import Trip
+from vidaudit.vision.objects import object_names
+from vidaudit.weights import SHIPPED_MODELS, ModelSet
 from vidaudit.workers import Workers
 
 _MAX_TRIPS_AT_ONCE = 256
@@ -37,7 +45,7 @@ class Options:
     device: str = "auto"
     exhaustive: bool = False
     identify: bool = False
-    models_dir: Path | None = None
+    models: ModelSet = SHIPPED_MODELS
 
 
 @dataclass(frozen=True)
@@ -50,17 +58,24 @@ class Scanned:
 
 def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
     check_output(options.out)
+    check_objects(options.models)
     results = Results.create(options.results_dir)
     with results.locked(), Cache(results) as cache:
         results.sweep()
-        bench = Bench(workers, cache, options.models_dir, options.exhaustive)
-        found = survey(paths, bench.probe_all, options.roster)
-        bench.equip(options.device, for_video=any(trip.cameras for trip in found.trips))
+        inputs = Inputs(workers, cache)
+        found = survey(paths, inputs.probe_all, options.roster)
+        filmed = any(trip.cameras for trip in found.trips)
+        dispatcher = Dispatcher.start(workers, options.models, options.device if filmed else None)
+        video, logs = (
+            VideoStage(inputs, dispatcher, cache, options.exhaustive),
+            LogStage(workers, cache, options.models),
+        )
 
-        history = History(results.records(), found.trips)
-        audits = _audit_all(bench, results, history, found.trips, options.policy)
+        matcher = TripMatcher(results.records(), found.trips)
+        with _progress(sum(trip.footage_s for trip in found.trips)) as advance:
+            audits = _audit_all(Auditor(results, matcher, inputs, video, logs, options.policy, advance), found.trips)
         records = list({record.trip: record for audit in audits for record in audit.records}.values())
-        for trip in history.replaced_by(records):
+        for trip in matcher.replaced_by(records):
             results.remove(trip)
         records = judge_again(results, records, options.policy, workers)
         labels, faults = (options.labels, []) if options.labels is not None else labels_in(paths, found.base)
@@ -77,28 +92,40 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         skipped=skipped,
         labels=labels,
         identify=options.identify,
-        models_dir=options.models_dir,
+        models=options.models,
     )
     return Scanned(results, records, problems, reports)
 
 
-def _audit_all(
-    bench: Bench, results: Results, history: History, trips: Sequence[Trip], chosen: Policy | None
-) -> list[Audited]:
-    """A few trips at a time, so that workers never wait and a scan cut short keeps what it finished."""
-    road = chosen or load_policy("fleet")
-    # A flight never lands in a fleet report by accident, whatever policy the road trips were given.
-    flight = road if road.cockpit else load_policy("cockpit")
-    footage_s = sum(trip.footage_s for trip in trips)
-    threads = ThreadPoolExecutor(min((bench.looks.lanes + 1) * bench.workers.jobs + 2, _MAX_TRIPS_AT_ONCE))
-    with tqdm(total=footage_s, bar_format=_PROGRESS, disable=not footage_s, mininterval=0.5) as progress:
-        bench.advance = lambda done_s: progress.update(min(done_s, footage_s - progress.n))
+def check_objects(models: ModelSet) -> None:
+    """Refuse now a taught classifier or a user's detector that is faulty, or that takes a built-in name."""
+    for name, path in object_names(models).items():
         try:
-            return list(
-                threads.map(lambda t: audit_trip(bench, results, history, t, flight if t.is_flight else road), trips)
-            )
-        except BaseException:
-            bench.workers.stop()
-            raise
-        finally:
-            threads.shutdown(cancel_futures=True)
+            check_object_name(name)
+        except UsageError as error:
+            raise UsageError(f"{path}: {error}") from error
+
+
+@contextmanager
+def _progress(footage_s: float) -> Iterator[Callable[[float], object]]:
+    with tqdm(total=footage_s, bar_format=_PROGRESS, disable=not footage_s, mininterval=0.5) as bar:
+        yield lambda done_s: bar.update(min(done_s, footage_s - bar.n))
+
+
+def _audit_all(auditor: Auditor, trips: Sequence[Trip]) -> list[Audited]:
+    """A few trips at a time, so that workers never wait and a scan cut short keeps what it finished."""
+    vehicles: dict[object, list[Trip]] = defaultdict(list)
+    for trip in trips:
+        vehicles[trip.vehicle or (trip.name,)].append(trip)
+    workers = auditor.video.workers
+    at_once = min((auditor.video.dispatcher.lanes + 1) * workers.jobs + 2, _MAX_TRIPS_AT_ONCE)
+    by_vehicle, by_trip = ThreadPoolExecutor(at_once), ThreadPoolExecutor(at_once)
+    try:
+        audits = by_vehicle.map(lambda own: auditor.audit_vehicle(own, by_trip), vehicles.values())
+        return [audit for own in audits for audit in own]
+    except BaseException:
+        workers.stop()
+        raise
+    finally:
+        by_trip.shutdown(cancel_futures=True)
+        by_vehicle.shutdown(cancel_futures=True)

@@ -6,18 +6,18 @@ from numpy.typing import ArrayLike
 Spans = np.ndarray
 
 EMPTY: Spans = np.empty((0, 2))
-_ROUNDING_S = 1e-6
+ROUNDING_S = 1e-6
 
 
 def merge(pairs: ArrayLike, bridge_s: float = 0.0) -> Spans:
     """Any pairs as spans, joining those that overlap or lie at most `bridge_s` apart."""
     spans = np.asarray(pairs, dtype=float).reshape(-1, 2)
-    spans = spans[spans[:, 1] - spans[:, 0] > _ROUNDING_S]
+    spans = spans[lengths(spans) > ROUNDING_S]
     if not len(spans):
         return EMPTY
     spans = spans[np.argsort(spans[:, 0], kind="stable")]
     ends = np.maximum.accumulate(spans[:, 1])
-    breaks = np.flatnonzero(spans[1:, 0] - ends[:-1] > bridge_s + _ROUNDING_S)
+    breaks = np.flatnonzero(spans[1:, 0] - ends[:-1] > bridge_s + ROUNDING_S)
     return np.column_stack([spans[np.append(0, breaks + 1), 0], ends[np.append(breaks, -1)]])
 
 
@@ -39,19 +39,37 @@ def contains(spans: Spans, t_s: ArrayLike) -> np.ndarray:
     return np.searchsorted(spans.ravel(), t_s, side="right") % 2 == 1
 
 
+def between(spans: Spans) -> Spans:
+    """The gap from each span to the next."""
+    return np.column_stack([spans[:-1, 1], spans[1:, 0]])
+
+
+def lengths(spans: Spans) -> np.ndarray:
+    return spans[:, 1] - spans[:, 0]
+
+
 def total(spans: Spans) -> float:
-    return float((spans[:, 1] - spans[:, 0]).sum())
+    return float(lengths(spans).sum())
 
 
 def covered(spans: Spans, start_s: ArrayLike, end_s: ArrayLike) -> np.ndarray:
     """The seconds of `spans` that lie within each [start, end)."""
     if not len(spans):
         return np.zeros(np.shape(start_s))
-    reached = np.cumsum(spans[:, 1] - spans[:, 0])
+    reached = np.cumsum(lengths(spans))
     so_far = np.column_stack([np.append(0, reached[:-1]), reached]).ravel()
     start, end = np.asarray(start_s, dtype=float), np.asarray(end_s, dtype=float)
     return np.interp(end, spans.ravel(), so_far) - np.interp(start, spans.ravel(), so_far)
 
 
 def lasting(spans: Spans, min_duration_s: float) -> Spans:
-    return spans[spans[:, 1] - spans[:, 0] >= min_duration_s - _ROUNDING_S]
+    return spans[lengths(spans) >= min_duration_s - ROUNDING_S]
+
+
+def touching(spans: Spans, other: Spans) -> Spans:
+    """Those of `spans` that share some time with `other`."""
+    return spans[covered(other, *spans.T) > 0]
+
+
+def widened(spans: Spans, margin_s: float) -> Spans:
+    return merge(spans + np.array([-margin_s, margin_s]))

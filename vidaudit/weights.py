@@ -1,6 +1,8 @@
 """The file format of shipped and taught models: named arrays and a JSON note, never code."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -34,11 +36,34 @@ def load_weights(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     return arrays, note
 
 
-def weight_files(kind: str, models_dir: Path | None) -> dict[str, Path]:
-    """The models of one kind (`heads`, `posture`, `gestures`) by name. A taught one replaces ours."""
-    folders = [shipped_dir(), *([models_dir] if models_dir else [])]
-    return {path.stem: path for folder in folders for path in sorted((folder / kind).glob(f"*{SUFFIX}"))}
-
-
 def shipped_dir() -> Path:
     return Path(str(files("vidaudit.models")))
+
+
+@dataclass(frozen=True)
+class ModelSet:
+    """The model files that one command works with, found once. A taught one replaces ours of the same name."""
+
+    folder: Path | None  # the user's own, which may also hold the converted networks
+    classifiers: tuple[Path, ...]
+    postures: tuple[Path, ...]
+    gestures: tuple[Path, ...]
+    detector: Path | None  # the manifest of the user's own
+
+    @classmethod
+    def resolve(cls, folder: Path | None = None) -> "ModelSet":
+        own = [folder.absolute()] if folder else []
+
+        def of_kind(kind: str) -> tuple[Path, ...]:
+            found = (path for each in (shipped_dir(), *own) for path in sorted((each / kind).glob(f"*{SUFFIX}")))
+            return tuple({path.stem: path for path in found}.values())
+
+        detector = next((path for each in own if (path := each / "manifest.toml").exists()), None)
+        return cls(own[0] if own else None, of_kind("heads"), of_kind("posture"), of_kind("gestures"), detector)
+
+
+SHIPPED_MODELS = ModelSet.resolve()
+
+
+def by_name(paths: Iterable[Path]) -> dict[str, Path]:
+    return {path.stem: path for path in paths}

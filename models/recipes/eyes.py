@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from vidaudit.learn.examples import faces_by_size, read_photo
-from vidaudit.vision.eyes import HEAD, STATES, eye_features, eye_region
+from vidaudit.vision.eyes import CLASSIFIER, STATES, eye_features, eye_region
 from vidaudit.vision.mesh import fit_mesh, region_of
 from vidaudit.vision.networks import open_networks
 from vidaudit.vision.store import ensure_networks
@@ -148,7 +148,7 @@ def main() -> None:
     pairs = [(eye, state) for state in STATES for eye in eyes[state] * COPIES[state]]
     inputs = np.array([features(as_in_a_cab(eye, state)) for eye, state in pairs])
     head = fit(inputs, np.array([STATES.index(state) for _, state in pairs]))
-    save_weights(HEAD, head, {"states": STATES})
+    save_weights(CLASSIFIER, head, {"states": STATES})
 
     unseen = eye_crops("eval_only/eyes_cew_utk")
     inputs = np.array([features(middle(eye.rgb)) for eye in unseen])

@@ -14,13 +14,14 @@ from pathlib import Path
 
 import numpy as np
 
+from vidaudit.learn.classifier_fit import fit_classifiers
+from vidaudit.learn.classifier_views import View
+from vidaudit.learn.classifiers import embed
 from vidaudit.learn.examples import faces_by_size, read_photo
-from vidaudit.learn.head_fit import fit_heads
-from vidaudit.learn.head_views import View
-from vidaudit.learn.heads import embed
 from vidaudit.learn.scenes import UNBOXED, Scene, printed, trimmed
+from vidaudit.signals import OBJECTS
+from vidaudit.vision.classifiers import Classifier, save_classifier
 from vidaudit.vision.detector import Box
-from vidaudit.vision.heads import SHIPPED, Head, save_head
 from vidaudit.vision.networks import Networks, open_networks
 from vidaudit.vision.patches import from_face
 from vidaudit.vision.store import ensure_networks
@@ -31,7 +32,7 @@ DATA = Path(os.environ.get("VIDAUDIT_DATA", HERE.parents[2] / "shared" / "data")
 
 # The sets' words for photos and for boxes.
 BEHAVIOUR_OF = {
-    **{name: name for name in SHIPPED},
+    **{name: name for name in OBJECTS},
     **dict.fromkeys(["texting", "phone_in_hand", "phone_texting", "phone"], "phone_use"),
     **dict.fromkeys(["eating", "drinking"], "eating_drinking"),
     "cigarette": "smoking",
@@ -103,15 +104,15 @@ def _holder_first(faces: list[Box], boxes: np.ndarray) -> list[Box]:
 def training_views() -> list[View]:
     networks = open_networks()
     photos, copies = zip(*scenes(networks), strict=True)
-    return [view for each in embed(networks, photos, copies, dict.fromkeys(SHIPPED), STEPS) for view in each]
+    return [view for each in embed(networks, photos, copies, dict.fromkeys(OBJECTS), STEPS) for view in each]
 
 
-def save(heads: dict[str, Head]) -> None:
+def save(heads: dict[str, Classifier]) -> None:
     for name, head in heads.items():
         calibrated = replace(head, output_bias=head.output_bias + OFFSETS[name])
-        save_head(HERE.parent / "heads" / f"{name}{SUFFIX}", calibrated, {})
+        save_classifier(HERE.parent / "heads" / f"{name}{SUFFIX}", calibrated, {})
 
 
 if __name__ == "__main__":
     ensure_networks()
-    save(fit_heads(training_views(), SHIPPED, STEPS))
+    save(fit_classifiers(training_views(), OBJECTS, STEPS))

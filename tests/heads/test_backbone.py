@@ -7,6 +7,7 @@ from skimage import data as photos
 from vidaudit.vision.networks import open_session
 from vidaudit.vision.patches import BACKBONE, GRID
 from vidaudit.vision.store import fetch, network_path
+from vidaudit.weights import SHIPPED_MODELS
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +30,7 @@ def reference(networks, photo, tmp_path_factory):
 
 @pytest.mark.parametrize(("device", "least_cosine"), [("cpu", 0.975), ("cuda", 0.999)])
 def test_both_builds_give_the_tokens_that_transformers_gives(photo, reference, device, least_cosine):
-    session = open_session(network_path("dinov2", device, None), "cpu")
+    session = open_session(network_path("dinov2", device, SHIPPED_MODELS), "cpu")
     for ours, theirs in zip(session.run(None, {"rgb": np.stack([photo, photo])}), reference, strict=True):
         assert ours.dtype == np.float32
         assert (ours * theirs).mean(axis=(1, 2)).min() > least_cosine

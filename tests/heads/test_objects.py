@@ -11,8 +11,8 @@ from vidaudit.video.picture import Picture
 from vidaudit.video.reader import read_frames
 from vidaudit.vision.detector import Box
 from vidaudit.vision.objects import find_objects, object_names
-from vidaudit.vision.patches import belongs, glance
-from vidaudit.weights import save_weights
+from vidaudit.vision.patches import belongs, wide_crop
+from vidaudit.weights import ModelSet, save_weights
 
 
 @pytest.fixture
@@ -75,16 +75,16 @@ def test_a_small_face_behind_the_driver_does_not_take_the_drivers_phone():
 
 @pytest.mark.parametrize("face", [Box(320, 100, 60), Box(0, 0, 4), Box(320, 180, 900), Box(900, 500, 50)])
 def test_a_glance_copes_with_a_face_anywhere(networks, face):
-    patches = glance(networks, Picture.from_rgb(np.zeros((360, 640, 3), np.uint8)), face)
+    patches = wide_crop(networks, Picture.from_rgb(np.zeros((360, 640, 3), np.uint8)), face)
     assert np.isfinite(patches.features).all()
 
 
 def test_a_file_that_is_not_a_head_is_refused_by_name(tmp_path):
     save_weights(tmp_path / "heads" / "vaping.safetensors", {"hidden": np.zeros((3, 3))}, {})
-    with pytest.raises(UsageError, match=r"vaping\.safetensors: not a head"):
-        object_names(tmp_path)
+    with pytest.raises(UsageError, match=r"vaping\.safetensors: not a classifier"):
+        object_names(ModelSet.resolve(tmp_path))
 
 
 def test_scoring_never_imports_pytorch():
-    code = "import sys, vidaudit.vision.objects as o; o.object_names(None); sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    code = "import sys, vidaudit.vision.objects as o; o.object_names(o.ModelSet.resolve())"
+    assert subprocess.run([sys.executable, "-c", code + "; sys.exit('torch' in sys.modules)"]).returncode == 0

@@ -4,10 +4,12 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from vidaudit.errors import UsageError
+from vidaudit.scan import check_objects
 from vidaudit.video.picture import Picture
 from vidaudit.vision.detector import Box
 from vidaudit.vision.networks import Networks
 from vidaudit.vision.objects import find_objects, object_files, object_names
+from vidaudit.weights import ModelSet
 
 CLASSES = ["cigarette", "phone", "bottle"]
 MAP = 'cigarette = "smoking"\nphone = "phone"\nbottle = "eating_drinking"'
@@ -40,7 +42,7 @@ def install(folder, layout, output, shape=(1, 3, 320, 320), keys="replaces_heads
 
 
 def found(folder, others=()):
-    sightings = find_objects(Networks(folder, "cpu"), PICTURE, DRIVER, others)
+    sightings = find_objects(Networks(ModelSet.resolve(folder), "cpu"), PICTURE, DRIVER, others)
     return {name: (round(s.x), round(s.y)) for name, s in sightings.items() if s.score >= 0.5}
 
 
@@ -48,7 +50,7 @@ def found(folder, others=()):
 def test_objects_are_placed_in_the_picture_and_doubtful_ones_do_not_count(tmp_path, layout):
     install(tmp_path, layout, output_of(layout, ("cigarette", 420, 300, 0.9), ("bottle", 400, 320, 0.3)))
     assert found(tmp_path) == {"smoking": (420, 300)}
-    assert tmp_path / "best.onnx" in object_files(tmp_path)
+    assert tmp_path / "best.onnx" in object_files(ModelSet.resolve(tmp_path))
 
 
 @pytest.mark.parametrize(("place", "name"), [((480, 270), "phone_call"), ((460, 560), "phone_use")])
@@ -66,7 +68,13 @@ def test_a_passengers_phone_and_a_bottle_in_its_holder_are_not_the_drivers(tmp_p
 def test_a_detector_adds_a_behaviour_at_its_own_threshold_beside_the_heads(networks, tmp_path):
     output, keys = output_of("yolov8", ("cigarette", 420, 300, 0.3)), "threshold = 0.25\nsize_px = 320"
     install(tmp_path, "yolov8", output, ("n", 3, "h", "w"), keys, 'cigarette = "vaping"')
-    assert object_names(tmp_path) == ["eating_drinking", "phone_call", "phone_use", "smoking", "vaping"]
+    assert list(object_names(ModelSet.resolve(tmp_path))) == [
+        "eating_drinking",
+        "phone_call",
+        "phone_use",
+        "smoking",
+        "vaping",
+    ]
     assert found(tmp_path) == {"vaping": (420, 300)}
 
 
@@ -85,4 +93,4 @@ def test_a_detector_adds_a_behaviour_at_its_own_threshold_beside_the_heads(netwo
 def test_a_fault_is_named_before_any_scan(tmp_path, changes, message):
     install(tmp_path, **{"layout": "yolov8", "output": output_of("yolov8"), **changes})
     with pytest.raises(UsageError, match=rf"manifest\.toml: .*{message}"):
-        object_names(tmp_path)
+        check_objects(ModelSet.resolve(tmp_path))

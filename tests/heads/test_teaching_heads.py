@@ -11,6 +11,7 @@ from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.detector import Box
 from vidaudit.vision.networks import Networks
 from vidaudit.vision.objects import find_objects
+from vidaudit.weights import ModelSet
 
 
 def learn(name, folder):
@@ -27,8 +28,8 @@ def fill(folder, photos):
 
 def test_a_new_behaviour_is_learnt_and_found_on_other_drivers(networks, statefarm, tmp_path, monkeypatch):
     pytest.importorskip("torch")
-    monkeypatch.setattr("vidaudit.learn.heads._MAX_COPIES", 1)
-    monkeypatch.setattr("vidaudit.learn.heads._STEPS", 100)
+    monkeypatch.setattr("vidaudit.learn.classifiers._MAX_COPIES", 1)
+    monkeypatch.setattr("vidaudit.learn.classifiers._STEPS", 100)
     yes, no = (list(statefarm(label).items()) for label in ("drinking", "safe"))
     fill(tmp_path / "yes", yes[:14])
     fill(tmp_path / "no", no[:14])
@@ -38,7 +39,7 @@ def test_a_new_behaviour_is_learnt_and_found_on_other_drivers(networks, statefar
     assert "broken.jpg: not a photo" in result.stderr
     assert "Validation on held-out groups" in result.stdout
 
-    def scores(photos, taught=Networks(tmp_path / "models", "cpu")):  # noqa: B008
+    def scores(photos, taught=Networks(ModelSet.resolve(tmp_path / "models"), "cpu")):  # noqa: B008
         for picture in (read_photo(path) for _, path in photos):
             for face in faces_by_size(networks, picture)[:1]:
                 yield find_objects(taught, picture, face)["holding_cup"].score

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.rules.stories import COCKPIT
 from vidaudit import spans
 from vidaudit.rules.phases import METRES_PER_FOOT, airborne, flight_phases, sterile
 from vidaudit.sensors.log import LogSource
@@ -44,14 +45,14 @@ def flight(field_ft=100, cruise_ft=35_000):
 
 
 def names(track, duration_s=4000):
-    phases = flight_phases(track, duration_s)
+    phases = flight_phases(track, duration_s, COCKPIT.phases)
     assert (phases[0][0], phases[-1][1]) == (0, duration_s)
     assert all(before[1] == after[0] for before, after in pairwise(phases))
     return [name for _, _, name in phases]
 
 
 def is_sterile(track, *t_s):
-    return spans.contains(sterile(track, flight_phases(track, 4000), 10_000), t_s).tolist()
+    return spans.contains(sterile(track, flight_phases(track, 4000, COCKPIT.phases), COCKPIT), t_s).tolist()
 
 
 @pytest.mark.parametrize(("field_ft", "cruise_ft"), [(100, 35_000), (13_300, 38_000), (500, 6500)])
@@ -62,7 +63,9 @@ def test_a_whole_flight_from_any_airfield_at_any_level(field_ft, cruise_ft):
 def test_a_tracker_that_writes_zero_on_a_high_airfield():
     rolling = (pl.col("t_s") <= 440) | (pl.col("t_s") >= 3700)
     track = flight(5400).with_columns(altitude_m=pl.when(rolling).then(0).otherwise("altitude_m"))
-    ends_s, true_ends_s = ([end for _, end, _ in flight_phases(each, 4000)] for each in (track, flight(5400)))
+    ends_s, true_ends_s = (
+        [end for _, end, _ in flight_phases(each, 4000, COCKPIT.phases)] for each in (track, flight(5400))
+    )
     assert ends_s == pytest.approx(true_ends_s, abs=10)
 
 
@@ -78,7 +81,7 @@ def test_sterile_is_taxi_and_low_flight_but_never_cruise():
 
 
 def test_airborne_runs_from_roll_to_roll():
-    assert airborne(flight_phases(flight(), 4000)) == pytest.approx(np.array([[406, 3733]]), abs=2)
+    assert airborne(flight_phases(flight(), 4000, COCKPIT.phases)) == pytest.approx(np.array([[406, 3733]]), abs=2)
 
 
 def test_a_long_gap_is_bridged_high_up_and_unknown_low_down():

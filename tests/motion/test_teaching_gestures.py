@@ -4,10 +4,12 @@ import pytest
 from click.testing import CliRunner
 
 from vidaudit.cli.learn_gesture import command
-from vidaudit.rules.wrist import WristSettings, judge_wrist
+from vidaudit.rules.policy import load_policy
+from vidaudit.rules.wrist import judge_wrist
 from vidaudit.sensors.log import LogSource
 from vidaudit.sensors.read import read_log
 from vidaudit.sensors.wrist import wrist_signals
+from vidaudit.weights import ModelSet
 
 REACHES_S = range(20, 180, 20)
 
@@ -48,7 +50,10 @@ def test_fetching_is_not_assessed_until_taught_and_then_found_in_a_new_log(tmp_p
     write_log(tmp_path / "wrist.csv", [50, 130], seed=1)
     log = read_log(LogSource((tmp_path / "wrist.csv",), "wrist"))
     before, after = (
-        {each.behaviour: each for each in judge_wrist(wrist_signals(log, None, models), WristSettings())}
+        {
+            each.behaviour: each
+            for each in judge_wrist(wrist_signals(log, None, ModelSet.resolve(models)), load_policy("fleet").wrist)
+        }
         for models in (None, tmp_path / "taught")
     )
     assert set(after) - set(before) == {"fetching_item"}

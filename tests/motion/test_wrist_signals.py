@@ -5,19 +5,21 @@ from dtaidistance import dtw, dtw_ndim
 
 from models.recipes.gestures import read_parts
 from vidaudit.errors import InputError
-from vidaudit.rules.wrist import WristSettings, judge_wrist
+from vidaudit.rules.policy import load_policy
+from vidaudit.rules.wrist import judge_wrist
 from vidaudit.sensors import wrist_paper
 from vidaudit.sensors.gesture_match import BAND_FRAMES, dtw_distances
 from vidaudit.sensors.log import Log
 from vidaudit.sensors.wrist import wrist_signals
+from vidaudit.weights import SHIPPED_MODELS
 
 
 def signals_of(imu, wrist=None, **more):
-    return wrist_signals(Log(imu, pl.DataFrame(), **more), wrist, None)
+    return wrist_signals(Log(imu, pl.DataFrame(), **more), wrist, SHIPPED_MODELS)
 
 
 def gestures_in(imu, wrist=None):
-    outcomes = judge_wrist(signals_of(imu, wrist), WristSettings())
+    outcomes = judge_wrist(signals_of(imu, wrist), load_policy("fleet").wrist)
     return {event.behaviour for outcome in outcomes for event in outcome.events}
 
 
@@ -73,13 +75,13 @@ def test_no_window_spans_a_hole_however_long():
 
 @pytest.mark.parametrize("rows", [0, 1, 200])
 def test_a_log_shorter_than_a_window_assesses_nothing(rows):
-    assert judge_wrist(signals_of(resting().head(rows)), WristSettings()) == []
+    assert judge_wrist(signals_of(resting().head(rows)), load_policy("fleet").wrist) == []
 
 
 def test_a_gyroscope_of_zeros_counts_as_none_and_the_papers_method_is_then_not_assessed():
     signals = signals_of(resting().with_columns(gx=0.0, gy=0.0, gz=0.0))
     assert signals.equals(signals_of(resting().drop("gx", "gy", "gz")))
-    assert judge_wrist(signals, WristSettings(method="paper")) == []
+    assert judge_wrist(signals, load_policy("classic").wrist) == []
 
 
 def test_logs_that_cannot_show_gestures_are_refused():

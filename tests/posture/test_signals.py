@@ -9,7 +9,7 @@ from vidaudit.vision import pose
 from vidaudit.vision.detector import Box
 from vidaudit.vision.posture import HAND_AWAY, body_signals, posture_files, supported
 from vidaudit.vision.posture_model import PostureModel, Skeletons
-from vidaudit.weights import save_weights
+from vidaudit.weights import SHIPPED_MODELS, ModelSet, save_weights
 
 FACE = Box(500, 200, 100)
 HANDS_DOWN = [(590, 560), (410, 560)]
@@ -31,7 +31,7 @@ def seated(wrists=HANDS_DOWN, head_y=200, shoulders_y=290, unseen=()):
 
 
 def signals(body, **more):
-    return body_signals(body, FACE, None, **more)
+    return body_signals(body, FACE, SHIPPED_MODELS, **more)
 
 
 def test_the_features_are_the_papers_29():
@@ -51,7 +51,7 @@ def test_scale_place_and_side_of_drive_change_nothing():
     body = seated(wrists=[(555, 255), (410, 560)])
     other_side = [0, 4, 5, 6, 1, 2, 3, *np.arange(7, 33).reshape(-1, 2)[:, ::-1].ravel()]
     moved = replace(body, points=body.points[other_side] * (-2, 2) + (3000, 50), head=Box(2000, 450, 200))
-    assert body_signals(moved, moved.head, None) == pytest.approx(signals(body), abs=1e-4, nan_ok=True)
+    assert body_signals(moved, moved.head, SHIPPED_MODELS) == pytest.approx(signals(body), abs=1e-4, nan_ok=True)
 
 
 def test_a_hand_at_the_ear_supports_a_call():
@@ -88,16 +88,16 @@ def test_posture_tips_a_doubtful_head_but_makes_no_finding_alone():
 
 
 def test_a_taught_model_speaks_only_for_the_classes_that_it_is_trusted_on(tmp_path):
-    arrays = PostureModel.load(posture_files(None)[0]).arrays
+    arrays = PostureModel.load(posture_files(SHIPPED_MODELS)[0]).arrays
     accuser = PostureModel(arrays | {"bias2": np.array([0, 0, 0, 0, 50, 49], np.float32)}, ("infotainment",))
     accuser.save(tmp_path / "posture" / "taught.safetensors")
-    taught = body_signals(seated(), FACE, tmp_path)
+    taught = body_signals(seated(), FACE, ModelSet.resolve(tmp_path))
     assert taught["infotainment"] > 0.5
     assert taught["turning_back"] == signals(seated())["turning_back"]
-    assert len(posture_files(tmp_path)) == 2
+    assert len(posture_files(ModelSet.resolve(tmp_path))) == 2
 
 
 def test_another_kind_of_model_is_refused_by_name(tmp_path):
     save_weights(tmp_path / "posture" / "taught.safetensors", {"hidden": np.zeros(3)}, {})
     with pytest.raises(UsageError, match=r"taught\.safetensors: not a model written by"):
-        body_signals(seated(), FACE, tmp_path)
+        body_signals(seated(), FACE, ModelSet.resolve(tmp_path))

@@ -9,6 +9,7 @@ from vidaudit.cli.learn_posture import command
 from vidaudit.errors import UsageError
 from vidaudit.vision.posture import posture_files
 from vidaudit.vision.posture_model import CLASSES, PostureModel
+from vidaudit.weights import SHIPPED_MODELS, ModelSet
 
 pytest.importorskip("torch")
 from vidaudit.learn.posture import Posed, class_files, teach_posture
@@ -23,7 +24,7 @@ def posed(label, like, count, people=4, skip=0):
 
 
 def test_the_shipped_model_knows_synthetic_drivers_that_it_was_not_trained_on():
-    said = PostureModel.load(posture_files(None)[0]).probabilities(SKELETONS).argmax(axis=1)
+    said = PostureModel.load(posture_files(SHIPPED_MODELS)[0]).probabilities(SKELETONS).argmax(axis=1)
     assert (said == LABELS).mean() > 0.55
 
 
@@ -69,4 +70,7 @@ def test_a_side_camera_is_taught_from_photos_despite_a_broken_one(data, tmp_path
     result = CliRunner().invoke(command, [str(tmp_path / "examples"), "--models", str(tmp_path / "models")])
     assert result.exit_code == 3, result.output
     assert "broken.jpg: not a photo" in result.stderr
-    assert PostureModel.load(posture_files(tmp_path / "models")[1]).trusted == ("normal", "turning_back")
+    assert PostureModel.load(posture_files(ModelSet.resolve(tmp_path / "models"))[1]).trusted == (
+        "normal",
+        "turning_back",
+    )

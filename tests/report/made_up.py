@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from vidaudit.behaviours import BEHAVIOURS
 from vidaudit.results.records import EVENT_SCHEMA, Provenance, StoredFile, TripRecord
 from vidaudit.rules.policy import load_policy
+from vidaudit.rules.registry import BEHAVIOURS
 from vidaudit.signals import Signals
 
 MONDAY = datetime(2031, 3, 10, 8, 5)

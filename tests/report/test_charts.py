@@ -6,7 +6,7 @@ import pytest
 
 from vidaudit import spans
 from vidaudit.report import charts, words
-from vidaudit.rules.outcome import Curve
+from vidaudit.rules.result import Curve
 
 
 def paths(svg, **attributes):

@@ -52,6 +52,27 @@ def test_thin_data_or_a_covered_lens_earns_no_score(results, hours, seen):
     assert score_of(results).value is None
 
 
+def test_a_driver_in_sunglasses_gets_a_dash_for_fatigue(results, write, read):
+    seen = dict.fromkeys(("hands", "yawn", "looking_away", "camera_blocked"), ((0, 3600),))
+    add_trip(results, "a", observed={"driver": seen | {"eyes": [(0, 20)]}}, **driven_by("Driver 1"))
+    assert "Driver 1 1 1.0 h 100% – 0 0 –" in read(write()[0], "drivers")
+
+
+def test_the_worst_camera_comes_first_however_short_its_trips(results, write, read):
+    for number in range(6):
+        add_trip(results, f"long-{number}", hours=9, seen=0.7, vehicle=f"Van {number}")
+    add_trip(results, "short", hours=0.2, seen=0, vehicle="Truck 9")
+    assert "Cameras to fix Truck 9 No driver seen" in read(write()[0], "summary")
+
+
+def test_an_event_shows_its_speed_and_place_and_a_citation_is_no_charge(results, write, read):
+    add_trip(results, "a", [event("phone_call", 5, speed_kmh=87.2, lat_deg=51.5, lon_deg=-0.1), event("smoking", 9)])
+    (page,) = write()
+    assert "87 km/h, at 51.50000, -0.10000" in read(page, "evidence")
+    assert "speed unknown, position unknown" in read(page, "evidence")
+    assert "It is not a charge" in read(page, "provenance")
+
+
 def test_page_one_says_whom_to_talk_to_and_which_camera_to_fix(results, write, read):
     add_trip(results, "a", [event("smoking", t) for t in range(9)], hours=4, **driven_by("Driver 1"))
     add_trip(results, "b", [event("eyes_closed", 5, "critical")], hours=40, **driven_by("Driver 2"))

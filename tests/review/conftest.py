@@ -8,8 +8,8 @@ from tests.review.film import FILE_S, InProcess, filmed_trip, write_film
 from tests.scoring.trips import events_of
 from vidaudit.report.selection import Selection
 from vidaudit.results.folder import Results
-from vidaudit.review.desk import Desk
 from vidaudit.review.server import ReviewServer
+from vidaudit.review.session import ReviewSession
 from vidaudit.rules.policy import load_policy
 
 
@@ -45,8 +45,8 @@ def audit(results, card):
 
 @pytest.fixture
 def server(audit):
-    desk = Desk(audit, InProcess(), reviewer="Auditor 1", stretches=1, selection=Selection())
-    with desk, ReviewServer(desk) as server:
+    session = ReviewSession(audit, InProcess(), reviewer="Auditor 1", stretches=1, selection=Selection())
+    with session, ReviewServer(session) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()

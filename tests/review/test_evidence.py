@@ -8,8 +8,9 @@ import pytest
 from tests.review.film import DRIVER, PASSENGER, InProcess, clock_s, detail, filmed_trip, is_marked
 from tests.scoring.trips import events_of
 from vidaudit.errors import InputError
-from vidaudit.report.evidence import MAX_CLIP_S, clip_span, gather_stills, scene_of, start_clips
+from vidaudit.evidence.gather import MAX_CLIP_S, clip_span, gather_stills, scene_of, start_clips
 from vidaudit.signals import Signals
+from vidaudit.weights import SHIPPED_MODELS
 
 
 def store(results, card, *found, blind=False):
@@ -20,12 +21,12 @@ def store(results, card, *found, blind=False):
 
 
 def stills(stored, workers=None):
-    (evidence,) = gather_stills(*stored, workers or InProcess(), None).values()
+    (evidence,) = gather_stills(*stored, workers or InProcess(), SHIPPED_MODELS).values()
     return evidence
 
 
 def clip(stored, workers=None):
-    (task,) = start_clips(*stored, workers or InProcess(), None).values()
+    (task,) = start_clips(*stored, workers or InProcess(), SHIPPED_MODELS).values()
     return task.result()
 
 
@@ -83,7 +84,7 @@ def test_footage_that_is_gone_or_recorded_over_gives_a_note_and_no_picture(resul
 def test_an_event_after_the_camera_stopped_has_no_evidence(results, card):
     stored = store(results, card, ("harsh_braking", 30, 31))
     assert (stills(stored).stills, stills(stored).note) == ([], None)
-    assert start_clips(*stored, InProcess(), None) == {}
+    assert start_clips(*stored, InProcess(), SHIPPED_MODELS) == {}
 
 
 def test_the_clip_of_a_long_event_is_cut_around_its_best_moment(card):

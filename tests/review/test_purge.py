@@ -8,8 +8,9 @@ from tests.review.film import InProcess, filmed_trip
 from tests.scoring.trips import events_of, trip, verdict_on
 from vidaudit.cli import main
 from vidaudit.errors import Problem
-from vidaudit.report.evidence import gather_stills
+from vidaudit.evidence.gather import gather_stills
 from vidaudit.results.verdicts import Verdicts
+from vidaudit.weights import SHIPPED_MODELS
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def fleet(results, card):
         results.save(record, events, signals)
         comment = f"Spoke to {record.people['driver']}"
         Verdicts(results).add(verdict_on(record, events.row(0, named=True), "confirmed", comment=comment))
-    gather_stills(results, [old], results.events(["van"]), InProcess(), None)
+    gather_stills(results, [old], results.events(["van"]), InProcess(), SHIPPED_MODELS)
     results.write_summary(old.problems)
     return results
 

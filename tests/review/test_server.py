@@ -8,8 +8,9 @@ from tests.review.film import PASSENGER, InProcess, detail, is_marked
 from vidaudit.errors import UsageError
 from vidaudit.report.selection import Selection
 from vidaudit.results.verdicts import Verdicts
-from vidaudit.review.desk import Desk
 from vidaudit.review.export import export_examples
+from vidaudit.review.session import ReviewSession
+from vidaudit.weights import SHIPPED_MODELS
 
 
 def ask(server, route, body=None, headers=None, token=None):
@@ -107,9 +108,9 @@ def test_dismissed_events_leave_the_tables_and_the_summary(server, audit):
 def test_a_verdict_given_during_a_scan_is_kept_and_applied_later(server, audit):
     with audit.locked():
         assert ask(server, f"verdict/{queue(server)[0]}", {"action": "dismiss"})[0] == 200
-        server.desk.__exit__()
+        server.session.__exit__()
     assert statuses(audit)["phone_call"] == "finding"
-    with Desk(audit, InProcess(), reviewer="Auditor 2", stretches=0, selection=Selection()):
+    with ReviewSession(audit, InProcess(), reviewer="Auditor 2", stretches=0, selection=Selection()):
         pass
     assert statuses(audit)["phone_call"] == "dismissed"
 
@@ -120,7 +121,7 @@ def test_verdicts_are_exported_as_unmarked_blurred_examples(server, audit, tmp_p
     ask(server, f"verdict/{yawn}", {"action": "relabel", "seen": "smoking"})
     ask(server, f"verdict/{stretch}", {"action": "confirm"})
     out = tmp_path / "examples"
-    counts, unread = export_examples(audit, audit.records(), out, InProcess(), None)
+    counts, unread = export_examples(audit, audit.records(), out, InProcess(), SHIPPED_MODELS)
     assert not unread
     assert {name for name, answer in counts if answer == "yes"} == {"phone_call", "smoking"}
     assert {name for name, answer in counts if answer == "no"} == {"phone_call", "smoking", "yawn"}
@@ -128,4 +129,4 @@ def test_verdicts_are_exported_as_unmarked_blurred_examples(server, audit, tmp_p
     assert len(pictures) == counts["phone_call", "yes"] == 5
     assert all(detail(rgb, PASSENGER) < 0.15 and not is_marked(rgb) for rgb in pictures)
     with pytest.raises(UsageError, match="not empty"):
-        export_examples(audit, audit.records(), out, InProcess(), None)
+        export_examples(audit, audit.records(), out, InProcess(), SHIPPED_MODELS)

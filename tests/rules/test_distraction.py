@@ -1,12 +1,9 @@
-import numpy as np
-import polars as pl
 import pytest
 
-from tests.rules.stories import ASIDE, COVERED, EMPTY, FLEET, HIDDEN, judged, told, video
+from tests.rules.stories import ASIDE, CALL, COVERED, EMPTY, FLEET, HIDDEN, judged, told, video
 from vidaudit import spans
-from vidaudit.rules.policy import Scored, load_policy
-
-CALL = {"phone_call": 0.9}
+from vidaudit.rules.grade import not_assessed
+from vidaudit.rules.policy import load_policy
 
 
 def test_a_long_look_away_is_an_event_and_a_mirror_check_is_not():
@@ -76,22 +73,55 @@ def test_a_covered_lens_is_reported_and_an_empty_seat_is_only_unobserved():
     assert spans.total(judgement.observed["driver"]["hands"]) == 0
 
 
-def test_a_call_while_parked_is_exempt_and_one_at_a_red_light_is_not():
-    def status(standing_s):
-        t_s = np.arange(400.0)
-        track = pl.DataFrame({"t_s": t_s, "speed_ms": np.where((t_s > 20) & (t_s < 20 + standing_s), 0.0, 3)})
-        track = track.with_columns(lat_deg=51.0, lon_deg=0.0, altitude_m=10.0)
-        events = judged(video(40, (10, CALL), 350, rate=2), track=track).events
-        return [event.status for event in events if event.behaviour == "phone_call"]
-
-    assert status(60) == ["finding"]
-    assert status(350) == ["exempt"]
+def test_a_taught_behaviour_is_judged_whether_or_not_the_policy_names_it():
+    assert told(5, (3, {"vaping": 0.9}), 5) == [("vaping", 5, 8)]
+    policy = FLEET.model_copy(update={"taught": {"vaping": FLEET.defaults.model_copy(update={"min_duration_s": 4})}})
+    assert told(5, (3, {"vaping": 0.9}), 5, policy=policy) == []
+    judgement = judged(video(10), policy)
+    assert "vaping" in not_assessed(judgement.observed, judgement.context)
 
 
-def test_a_policy_can_name_a_taught_behaviour():
-    policy = FLEET.model_copy(update={"taught": {"vaping": Scored()}})
-    assert told(5, (3, {"vaping": 0.9}), 5, policy=policy) == [("vaping", 5, 8)]
-    assert "vaping" in judged(video(10), policy).not_assessed
+def test_five_short_sightings_of_a_cigarette_are_smoking_and_one_is_not():
+    puff = (0.6, {"smoking": 0.7})
+    assert told(5, *[puff, 4.4] * 5, 5) == [("smoking", 5, 25.5)]
+    assert told(5, puff, 30) == []
+
+
+def test_a_long_look_that_hovers_at_the_limit_adds_up():
+    assert told(20, *[(0.5, {"yaw_deg": 43}), (0.5, {"yaw_deg": 39})] * 5, 20) == [("looking_away", 20, 25)]
+
+
+def test_where_the_phone_is_tells_a_call_from_phone_use():
+    def phone(x, y):
+        return {
+            f"phone_{act}{axis}": value for act in ("call", "use") for axis, value in (("", 0.9), ("_x", x), ("_y", y))
+        }
+
+    assert told(5, (5, phone(0.765, 0.43)), 5) == [("phone_call", 5, 10)]
+    assert told(5, (5, phone(0.7, 0.7)), 5) == [("phone_use", 5, 10)]
+
+
+@pytest.mark.parametrize("thing", ["phone_use", "eating_drinking"])
+def test_looking_at_a_phone_or_at_food_is_one_finding_as_grave_as_the_look(thing):
+    (event,) = judged(video(20, (7, {thing: 0.9, "pitch_deg": 34}), 20)).events
+    assert (event.behaviour, event.status, event.severity) == (thing, "finding", "high")
+    assert "looking away" in event.reason
+
+
+def test_a_face_that_is_always_near_is_no_disturbance():
+    assert told(30, usual={"other_face_distance": 1.6}) == []
+    assert told(30, (3, {"other_face_distance": 0.9}), 7, usual={"other_face_distance": 1.6}) == [
+        ("disturbance", 30, 33)
+    ]
+
+
+def test_a_habit_of_facing_the_passengers_is_not_learnt_as_the_road():
+    chatting = {"yaw_deg": -48}
+    assert told((40, chatting)) == [("looking_away", 0, 40)]
+    assert [name for name, *_ in told(*[2, (18, chatting)] * 3)] == ["looking_away"] * 3
+    centred = {"face_x": 0.5, "yaw_deg": -30}
+    assert told(20, usual=centred) == []
+    assert told(20, usual=centred | {"road_yaw_deg": 15}) == [("looking_away", 0, 20)]
 
 
 @pytest.mark.parametrize(("share", "expected"), [(0.3, [("disturbance", 0, 10)]), (0.4, [])])

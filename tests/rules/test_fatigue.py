@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.stories import BROKEN, HIDDEN, SHUT, YAWNING, judged, told, video
+from tests.rules.stories import ASIDE, BROKEN, HIDDEN, SHUT, YAWNING, driven, judged, told, video
 from vidaudit import spans
 from vidaudit.rules.policy import load_policy
 
@@ -34,7 +34,7 @@ def test_lids_that_follow_a_look_down_are_no_closure():
 
 
 def test_a_head_that_sinks_after_the_eyes_shut_is_still_a_closure():
-    assert told(10, (1.5, SHUT), (2.5, SHUT | {"pitch_deg": 30}), 10) == [("eyes_closed", 10, 14)]
+    assert told(10, (1.5, SHUT), (2.5, SHUT | {"pitch_deg": 30}), 10) == [("eyes_closed", 10, 14), ("nod", 11.5, 14)]
 
 
 @pytest.mark.parametrize("hiding", [SHUT | {"eyes_hidden": 0.9}, HIDDEN, BROKEN, SHUT | {"face_px": 20}])
@@ -85,3 +85,50 @@ def test_a_nod_may_hide_the_face_but_an_alert_dip_is_none():
 
 def test_a_slumped_head_is_unresponsive_even_with_the_face_hidden():
     assert told(20, (0.5, DROPPED), (12, HIDDEN | {"face_y": 0.6})) == [("unresponsive", 20, 32.5)]
+
+
+@pytest.mark.parametrize(
+    "thing",
+    [
+        {"phone_use": 0.55, "hand_to_face": 5},
+        {"phone_call": 0.55, "hand_to_face": 5},
+        {"smoking": 0.9, "smoking_x": 0.55, "smoking_y": 0.7},
+        {"smoking": 0.9, "smoking_x": 0.7, "smoking_y": 0.46},
+        {"eating_drinking": 0.9},
+        YAWNING,
+    ],
+)
+def test_nothing_explains_half_a_minute_of_shut_eyes(thing):
+    (closure,) = [e for e in judged(video(20, (30, SHUT | thing), 10)).events if e.behaviour == "eyes_closed"]
+    assert (closure.status, closure.severity, round(closure.end_s - closure.start_s)) == ("finding", "critical", 30)
+
+
+def test_lids_that_shut_just_before_the_head_drops_are_a_finding():
+    findings = [e for e in judged(video(20, (0.6, SHUT), (4.8, DROPPED), 10)).events if e.status == "finding"]
+    assert [(e.behaviour, round(e.end_s - e.start_s, 1)) for e in findings] == [("eyes_closed", 5.4)]
+
+
+def test_a_long_nod_with_the_face_hidden_is_a_finding():
+    (event,) = judged(video(20, (0.3, DROPPED), (4, HIDDEN | {"face_y": 0.55}), 10)).events
+    assert (event.behaviour, event.status) == ("nod", "finding")
+
+
+@pytest.mark.parametrize("asleep", [SHUT | {"pitch_deg": 29}, SHUT | ASIDE, SHUT | {"yaw_deg": 75}])
+def test_two_minutes_asleep_at_speed_are_one_finding_however_the_head_lies(asleep):
+    (event,) = judged(video(60, (130, asleep), 20), track=driven((211, 100))).events
+    assert (event.status, round(event.start_s), round(event.end_s)) == ("finding", 60, 190)
+
+
+def test_a_driver_who_sleeps_through_most_of_a_trip_is_still_seen_to():
+    assert told(10, (120, {"eye_ratio": 0.15, "eyes_shut": 6})) == [("eyes_closed", 10, 130)]
+
+
+def test_a_drop_with_the_lids_shut_is_more_of_a_nod_than_a_deeper_one_without():
+    assert ("nod", 20, 21.5) in told(20, (1.7, SHUT | {"pitch_deg": 29}), 10)
+    assert told(20, (1.7, {"pitch_deg": 34}), 10) == []
+
+
+def test_a_long_yawn_behind_a_hand_is_no_closure_and_a_half_open_one_counts_if_it_lasts():
+    hand = SHUT | {"hand_to_mouth": 0.5}
+    assert told(20, (0.5, YAWNING), (4.5, hand), (0.5, YAWNING), 10) == [("yawn", 20, 25.5)]
+    assert told(20, (4, {"mouth_ratio": 0.45}), 10) == [("yawn", 20, 24)]

@@ -1,13 +1,9 @@
-import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rules.stories import ASIDE, EMPTY, FLEET, SHUT, YAWNING, judged, video
-from vidaudit import spans
-from vidaudit.rules.judge import subjects_of, unseen_close_looks
-from vidaudit.signals import Signals
+from tests.rules.stories import ASIDE, EMPTY, SHUT, YAWNING, judged, sampled, video
 
 STATES = [SHUT, YAWNING, ASIDE, EMPTY, {"phone_call": 0.9}, {"turning_back": 0.9}]
 # Lengths stay clear of the rules' limits, where a frame more or less decides.
@@ -44,20 +40,8 @@ def test_mirrored_signals_give_the_same_events(story):
     assert plain(mirrored) == timeline(rows)
 
 
-def sampled(rows):
-    """The rows that an adaptive scan ends up with."""
-    cells, looked = np.floor(rows["t_s"].to_numpy() + 1e-6), spans.EMPTY
-    while True:
-        kept = rows.with_columns(closely=spans.covered(looked, cells, cells + 1) > 1e-3)
-        kept = kept.filter(pl.col("glance") | pl.col("closely"))
-        kept = kept.with_columns(until_s=pl.col("t_s").shift(-1, fill_value=rows["until_s"].max()))
-        if not len(wanted := unseen_close_looks(subjects_of(Signals(kept), FLEET), FLEET)):
-            return kept
-        looked = spans.union(looked, wanted)
-
-
 @given(stories)
-def test_looking_only_where_there_is_doubt_loses_no_event(story):
+def test_sampling_densely_only_where_there_is_doubt_loses_no_event(story):
     rows = video(*story)
     assert plain(sampled(rows)) == timeline(rows, within_s=0.01)
 
@@ -69,5 +53,5 @@ def test_drowsiness_and_restless_looks_survive_sampling():
 
 
 @pytest.mark.parametrize("story", [[*[4.9, (0.2, SHUT)] * 40], [(200, EMPTY)], [(200, SHUT | {"eyes_hidden": 1})]])
-def test_blinks_an_empty_seat_and_dark_glasses_need_no_close_look(story):
+def test_blinks_an_empty_seat_and_dark_glasses_need_no_dense_samples(story):
     assert not sampled(video(*story))["closely"].any()

@@ -9,10 +9,11 @@ from vidaudit.results.folder import Results
 from vidaudit.results.judging import judge_again
 from vidaudit.results.verdicts import Verdict, Verdicts, anchors_of
 from vidaudit.rules.policy import load_policy
+from vidaudit.weights import SHIPPED_MODELS, ModelSet
 
 
 @pytest.fixture
-def looks(monkeypatch):
+def tasks(monkeypatch):
     """Every task that measures footage."""
     seen, submit = [], Dispatcher.submit
     monkeypatch.setattr(Dispatcher, "submit", lambda self, task: seen.append(task) or submit(self, task))
@@ -23,15 +24,15 @@ def segment(folder, start_s, closures=((3, 6),)):
     return film(folder / f"2026_0601_0800{start_s:02}_I.MP4", closures=closures, start_s=start_s)
 
 
-def test_only_new_footage_is_measured_and_moved_footage_is_not_new(scan, tmp_path, looks):
+def test_only_new_footage_is_measured_and_moved_footage_is_not_new(scan, tmp_path, tasks):
     film(tmp_path / "trips" / "a.mp4")
     first = scan(tmp_path / "trips")
-    looks.clear()
+    tasks.clear()
     assert scan(tmp_path / "trips").events.equals(first.events)
     film(tmp_path / "trips" / "b.mp4", closures=[(1, 4)])
     (tmp_path / "trips" / "a.mp4").rename(tmp_path / "trips" / "renamed.mp4")
     again = scan(tmp_path / "trips")
-    assert {look.path.name for look in looks} == {"b.mp4"}
+    assert {task.path.name for task in tasks} == {"b.mp4"}
     assert len(again.summary["trips"]) == again.events.height == 2
 
 
@@ -78,31 +79,42 @@ def test_a_verdict_outlives_a_move_a_longer_trip_and_the_footage_itself(scan, tm
     assert results.events([record.trip]).filter(behaviour="eyes_closed")["status"].to_list() == ["dismissed"]
 
 
-def test_the_default_looks_closely_at_little_and_finds_what_exhaustive_does(scan, tmp_path):
+def test_the_default_samples_little_densely_and_finds_what_exhaustive_does(scan, tmp_path):
     film(tmp_path / "cab.mp4", seconds=40, closures=[(28.4, 31.7)], yawns=[(9.3, 12)])
     adaptive = scan(tmp_path / "cab.mp4")
     signals = Results(tmp_path / "out.audit").signals(adaptive.records[0].trip).video
     exhaustive = scan(tmp_path / "cab.mp4", exhaustive=True)
     assert signals.height < 150
-    assert adaptive.found() == exhaustive.found() == about(("yawn", 9.3, 11.9), ("eyes_closed", 28.4, 31.7))
+    assert adaptive.found() == exhaustive.found() == about(("yawn", 9.2, 12.1), ("eyes_closed", 28.4, 31.7))
 
-    scan(tmp_path / "cab.mp4")  # with every close look now cached
+    scan(tmp_path / "cab.mp4")  # with every dense sample now cached
     assert Results(tmp_path / "out.audit").signals(adaptive.records[0].trip).video.equals(signals)
 
 
-def test_a_stricter_policy_says_what_it_lacks_and_a_rescan_fills_in_only_that(scan, tmp_path, workers, looks):
+def test_a_stricter_policy_says_what_it_lacks_and_a_rescan_fills_in_only_that(scan, tmp_path, workers, tasks):
     film(tmp_path / "cab.mp4", seconds=12, closures=[(1.2, 1.9), (5.5, 8.2)])
     (tmp_path / "strict.toml").write_text("[eyes_closed]\nmin_duration_s = 0.5\n")
     first, results = scan(tmp_path / "cab.mp4"), Results(tmp_path / "out.audit")
-    before = {glance for look in looks for glance in look.cells}
+    before = {cell for task in tasks for cell in task.cells}
     (record,) = judge_again(results, first.records, load_policy(str(tmp_path / "strict.toml")), workers)
     assert "stricter than the stored sampling" in record.notes[0]
 
-    looks.clear()
+    tasks.clear()
     again = scan(tmp_path / "cab.mp4", policy=tmp_path / "strict.toml")
     assert again.found() == about(("eyes_closed", 1.2, 1.9), ("eyes_closed", 5.5, 8.2))
     assert not again.records[0].notes
-    assert all(look.known and before.isdisjoint(look.cells) for look in looks)
+    assert all(task.known and before.isdisjoint(task.cells) for task in tasks)
+
+
+def test_teaching_a_gesture_keeps_what_was_measured_of_the_video(scan, tmp_path, tasks):
+    film(tmp_path / "cab.mp4")
+    scan(tmp_path / "cab.mp4")
+    tasks.clear()
+    (tmp_path / "kit" / "gestures").mkdir(parents=True)
+    shutil.copy(SHIPPED_MODELS.gestures[0], tmp_path / "kit" / "gestures" / "ours.safetensors")
+    again = scan(tmp_path / "cab.mp4", models=ModelSet.resolve(tmp_path / "kit"))
+    assert "gestures/ours" in again.records[0].provenance.models
+    assert tasks == []
 
 
 def test_footage_once_scanned_as_a_flight_stays_one(scan, tmp_path):

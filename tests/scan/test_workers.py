@@ -9,11 +9,12 @@ import psutil
 import pytest
 
 from tests.scan.scenes import Scanner, about, film
-from vidaudit.measure.looking import Look, look
+from vidaudit.measure.extract import SampleTask, extract
 from vidaudit.measure.schedule import schedule
 from vidaudit.video.index import index_video
 from vidaudit.vision.batching import Batcher
 from vidaudit.vision.networks import Networks
+from vidaudit.weights import SHIPPED_MODELS
 from vidaudit.workers import WorkerLost
 
 
@@ -31,7 +32,7 @@ def test_a_file_that_crashes_its_worker_is_listed_and_tried_again_next_time(scan
     submit = scan.workers.submit
 
     def crashing(function, *args, **options):
-        if function.__name__ == "_look_at_all" and args[0][0].path.name == "bad.mp4":
+        if function.__name__ == "_extract_all" and args[0][0].path.name == "bad.mp4":
             return submit(os._exit, 11)
         return submit(function, *args, **options)
 
@@ -64,12 +65,12 @@ def test_batches_across_files_measure_what_single_pictures_do(networks, tmp_path
         path = film(tmp_path / f"{number}.mp4", seconds=3, closures=[(number, number + 1)])
         index = index_video(path)
         (chunk,) = schedule(index)
-        tasks.append(Look(path, index, chunk.glances, chunk.cells))
-    batched = Networks(None, "cpu", batch=3)
+        tasks.append(SampleTask(path, index, chunk.sparse, chunk.cells))
+    batched = Networks(SHIPPED_MODELS, "cpu", batch=3)
     with ThreadPoolExecutor(3) as threads:
-        together = list(threads.map(lambda task: look(task, batched), tasks))
+        together = list(threads.map(lambda task: extract(task, batched), tasks))
     for task, rows in zip(tasks, together, strict=True):
-        assert rows == [pytest.approx(row, abs=0.1) for row in look(task, networks)]
+        assert rows == [pytest.approx(row, abs=0.1) for row in extract(task, networks)]
 
 
 def test_a_cluster_of_two_nodes_gives_the_local_results_though_a_worker_is_killed(scan, tmp_path, monkeypatch):

@@ -7,12 +7,15 @@ and a flight, a taught head, posture and gesture, the user's policy, and the CSV
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
+import cv2
 import polars as pl
 import pytest
 from click.testing import CliRunner
 
-from tests.scan.scenes import film
+from samples.portrait import write_video
+from tests.scan.scenes import driving, film
 from vidaudit.cli import main
 from vidaudit.results.folder import Results
 
@@ -71,3 +74,22 @@ def test_a_scan_adds_to_it_with_its_taught_models(stored, networks, samples):
     assert new.coverage["vaping"] > 0
     assert new.coverage["fetching_item"] > 0
     assert (len(records), verdicts()) == (7, before)
+
+
+def test_a_taught_classifier_is_judged_with_no_word_of_it_in_the_policy(stored, networks):
+    frames = [cv2.line(frame, (440, 165), (490, 200), (30, 90, 230), 12) for frame in driving(6)]
+    write_video(stored / "cab.mp4", frames)
+    run("scan", "cab.mp4", "--out", "now.csv", "--models", "models")
+    assert "vaping" in pl.read_csv("now.csv").filter(status="finding")["behaviour"]
+
+
+def test_its_events_gain_their_speed_and_place_even_if_that_is_interrupted(stored, monkeypatch):
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr("vidaudit.results.folder.write_whole", Mock(side_effect=KeyboardInterrupt))
+        with Results(stored / "week.audit").locked():
+            pass
+    run("report", "week.audit", "--out", "now.csv")
+    events = pl.read_parquet("week.audit/trips/*/events.parquet")
+    assert events.height == pl.read_csv("events.csv").height + pl.read_csv("events-flights.csv").height
+    ((speed_kmh, lat_deg),) = events.filter(behaviour="harsh_braking").select("speed_kmh", "lat_deg").rows()
+    assert (speed_kmh, lat_deg) == (pytest.approx(65, abs=5), pytest.approx(51.2, abs=0.01))

@@ -11,7 +11,8 @@ from vidaudit.video.index import index_video
 from vidaudit.video.picture import Picture, Region
 from vidaudit.video.reader import read_frames
 from vidaudit.vision.eyes import read_eye
-from vidaudit.vision.face_signals import face_signals, picture_signals
+from vidaudit.vision.face_signals import face_signals
+from vidaudit.vision.scene import picture_signals
 from vidaudit.vision.tracking import Tracker
 
 FRAMES = {

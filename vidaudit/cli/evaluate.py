@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vidaudit.behaviours import BEHAVIOURS
 from vidaudit.cli import options
 from vidaudit.errors import AuditError, UsageError
 
@@ -27,6 +26,7 @@ def command(results_dir: Path, labels: Path | None, behaviours: str | None, mist
     Without --labels, the figures are estimated from the verdicts given in `vidaudit review`.
     """
     from vidaudit.results.folder import Results
+    from vidaudit.rules.registry import BEHAVIOURS
     from vidaudit.scoring.reviewed import score_review
     from vidaudit.scoring.score import score
 

@@ -1,11 +1,15 @@
 """`vidaudit learn gesture`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from vidaudit.cli import options
 from vidaudit.errors import UsageError
+
+if TYPE_CHECKING:
+    from vidaudit.weights import ModelSet
 
 
 @click.command("gesture")
@@ -13,25 +17,25 @@ from vidaudit.errors import UsageError
 @click.option("--labels", type=options.FILE, required=True, help="CSV of file, behaviour, start_s, end_s.")
 @click.option("--behaviour", "chosen", metavar="NAME", multiple=True, help="Teach only this. [default: all labelled]")
 @options.models
-def command(paths: tuple[Path, ...], labels: Path, chosen: tuple[str, ...], models_dir: Path | None) -> None:
+def command(paths: tuple[Path, ...], labels: Path, chosen: tuple[str, ...], models: "ModelSet") -> None:
     """Teach wrist gestures from labelled logs.
 
     Mark every time that the gesture was made: all other time in a labelled log teaches what it is not.
     """
-    from vidaudit.learn.gestures import labelled_gestures, read_lessons, teach
+    from vidaudit.learn.gestures import labelled_gestures, read_datasets, teach
 
-    if models_dir is None:
+    if models.folder is None:
         raise click.UsageError("Say where to keep the gestures with --models DIR.")
-    lessons = read_lessons(paths, labels)
-    gestures = chosen or labelled_gestures(lessons)
+    datasets = read_datasets(paths, labels)
+    gestures = chosen or labelled_gestures(datasets)
     if not gestures:
         raise UsageError(f"{labels}: no gesture is marked")
     # All are taught before any is saved, so that a refusal changes nothing.
-    for taught in [teach(gesture, lessons) for gesture in gestures]:
+    for taught in [teach(gesture, datasets) for gesture in gestures]:
         click.echo(
             f"{taught.gesture}: on {taught.held_out} held out in turn, "
             f"found {taught.found} of {taught.marks} marks; "
             f"false events: {taught.false_events} in {taught.other_s / 60:.1f} min of other movement."
         )
-        click.echo(f"Wrote {taught.save(models_dir)}")
-    click.echo(f"Scan with --models {models_dir} to use what was taught.")
+        click.echo(f"Wrote {taught.save(models.folder)}")
+    click.echo(f"Scan with --models {models.folder} to use what was taught.")

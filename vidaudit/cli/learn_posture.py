@@ -2,24 +2,28 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from vidaudit.cli import options
 from vidaudit.errors import AuditError, Problem
 
+if TYPE_CHECKING:
+    from vidaudit.weights import ModelSet
+
 
 @click.command("posture")
 @click.argument("folder", type=options.FOLDER)
 @options.models
-def command(folder: Path, models_dir: Path | None) -> None:
+def command(folder: Path, models: "ModelSet") -> None:
     """Teach postures as your own camera sees them.
 
     FOLDER holds photos or clips in a folder `normal`, and in one or more of `eating_drinking`, `phone_call`,
     `phone_use`, `infotainment` and `turning_back`. Within those, give each person a sub-folder of the same
     name, so that validation is on people whom training did not see.
     """
-    if models_dir is None:
+    if models.folder is None:
         raise click.UsageError("Say where to keep the classifier with --models DIR.")
     if not find_spec("torch"):
         raise AuditError("teaching needs PyTorch: pip install 'vidaudit[train]'")
@@ -30,9 +34,9 @@ def command(folder: Path, models_dir: Path | None) -> None:
     from vidaudit.weights import SUFFIX
 
     files = class_files(folder)
-    ensure_networks(models_dir)
+    ensure_networks(models)
     problems: list[Problem] = []
-    examples = read_postures(open_networks(models_dir), files, problems)
+    examples = read_postures(open_networks(models), files, problems)
     for problem in problems:
         click.echo(f"Left out {problem.file}: {problem.message}", err=True)
     model, results = teach_posture(examples)
@@ -44,7 +48,7 @@ def command(folder: Path, models_dir: Path | None) -> None:
         click.echo(f"{each.label:<17}{found:>12}{false:>14}{'' if each.passed else '  too unreliable to use'}")
     if not set(model.trusted) - {"normal"}:
         raise AuditError("no posture was learnt well enough, so nothing was written; add more people's examples")
-    model.save(path := models_dir / "posture" / f"{TAUGHT}{SUFFIX}")
-    click.echo(f"Wrote {path}. Scan this camera's footage with --models {models_dir} to use it.")
+    model.save(path := models.folder / "posture" / f"{TAUGHT}{SUFFIX}")
+    click.echo(f"Wrote {path}. Scan this camera's footage with --models {models.folder} to use it.")
     if problems:
         raise SystemExit(3)

@@ -10,6 +10,15 @@ from vidaudit.errors import InputError, UsageError
 if TYPE_CHECKING:
     import polars as pl
 
+    from vidaudit.weights import ModelSet
+
+
+def _model_set(_context: click.Context, _parameter: click.Parameter, folder: Path | None) -> "ModelSet":
+    from vidaudit.weights import ModelSet
+
+    return ModelSet.resolve(folder)
+
+
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -26,8 +35,8 @@ policy = click.option(
 jobs = click.option("--jobs", type=click.IntRange(min=1), help="Worker processes. [default: one a core]")
 models = click.option(
     "--models",
-    "models_dir",
     type=click.Path(file_okay=False, path_type=Path),
+    callback=_model_set,
     envvar="VIDAUDIT_MODELS",
     show_envvar=True,
     help="A folder of fetched, taught and own models. [default: the user's cache]",

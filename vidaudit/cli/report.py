@@ -10,6 +10,7 @@ from vidaudit.errors import AuditError, UsageError
 
 if TYPE_CHECKING:
     from vidaudit.report.selection import Selection
+    from vidaudit.weights import ModelSet
 
 
 @click.command("report")
@@ -38,7 +39,7 @@ def command(
     selection: "Selection",
     identify: bool,
     lookup: str | None,
-    models_dir: Path | None,
+    models: "ModelSet",
     jobs: int | None,
 ) -> None:
     """Write a report on the stored results, with the verdicts given so far. Nothing is scanned."""
@@ -80,7 +81,7 @@ def command(
             skipped={},
             labels=truth,
             identify=identify,
-            models_dir=models_dir,
+            models=models,
             scope=selection.words,
         )
     if undated := selection.undated(stored):

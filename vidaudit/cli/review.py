@@ -15,6 +15,7 @@ from vidaudit.files import write_whole
 
 if TYPE_CHECKING:
     from vidaudit.report.selection import Selection
+    from vidaudit.weights import ModelSet
 
 
 @click.command("review")
@@ -45,14 +46,14 @@ def command(
     port: int,
     browser: bool,
     export: Path | None,
-    models_dir: Path | None,
+    models: "ModelSet",
     jobs: int | None,
 ) -> None:
     """Confirm, dismiss or relabel events in a page served to this machine alone."""
     from vidaudit.results.folder import Results
-    from vidaudit.review.desk import Desk
     from vidaudit.review.export import export_examples
     from vidaudit.review.server import ReviewServer
+    from vidaudit.review.session import ReviewSession
     from vidaudit.workers import Workers
 
     results = Results(results_dir)
@@ -61,7 +62,7 @@ def command(
     records = selection.apply(stored)
     with Workers(jobs) as workers:
         if export:
-            counts, unread = export_examples(results, records, export, workers, models_dir)
+            counts, unread = export_examples(results, records, export, workers, models)
             for (behaviour, answer), count in sorted(counts.items()):
                 click.echo(f"{count:>6,} pictures in {export / behaviour / answer}")
             for cause in unread:
@@ -69,15 +70,15 @@ def command(
             raise SystemExit((3 if counts else 1) if unread else 0)
 
         reviewer = (reviewer or "").strip() or getpass.getuser()
-        desk = Desk(
+        session = ReviewSession(
             results,
             workers,
             reviewer=reviewer,
             stretches=stretches,
             selection=selection,
-            models_dir=models_dir,
+            models=models,
         )
-        with desk, ReviewServer(desk, port) as server, suppress(KeyboardInterrupt):
+        with session, ReviewServer(session, port) as server, suppress(KeyboardInterrupt):
             click.echo(f"Reviewing as {reviewer} at {server.url}")
             click.echo("Each verdict is saved at once. Press Ctrl-C to stop.", err=True)
             if browser:
@@ -87,5 +88,5 @@ def command(
                 click.get_current_context().call_on_close(lambda: page.unlink(missing_ok=True))
                 threading.Thread(target=webbrowser.open, args=[page.resolve().as_uri()], daemon=True).start()
             server.serve_forever()
-    if desk.unsettled:
+    if session.unsettled:
         click.echo("A scan is still writing; `vidaudit report` will apply the last verdicts.", err=True)

@@ -1,10 +1,14 @@
 """`vidaudit scan`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from vidaudit.cli import options
+
+if TYPE_CHECKING:
+    from vidaudit.weights import ModelSet
 
 
 @click.command("scan")
@@ -26,7 +30,7 @@ from vidaudit.cli import options
 @options.roster
 @options.jobs
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
-@click.option("--exhaustive", is_flag=True, help="Look closely at everything, not only where there is a doubt.")
+@click.option("--exhaustive", is_flag=True, help="Sample everything densely, not only where there is a doubt.")
 @click.option("--identify", is_flag=True, help="Show flights with their names, dates and pictures.")
 @options.models
 @click.option("--cluster", metavar="ADDRESS", help="Measure on this Ray cluster, over a shared file system.")
@@ -41,7 +45,7 @@ def command(
     device: str,
     exhaustive: bool,
     identify: bool,
-    models_dir: Path | None,
+    models: "ModelSet",
     cluster: str | None,
 ) -> None:
     """Audit the video and logs under PATHS, and write a report. What was measured before is not measured again."""
@@ -63,7 +67,7 @@ def command(
             device=device,
             exhaustive=exhaustive,
             identify=identify,
-            models_dir=models_dir and models_dir.absolute(),
+            models=models,
         )
         scanned = scan(paths, chosen, workers)
 

@@ -12,7 +12,8 @@ import polars as pl
 from vidaudit import spans
 from vidaudit.errors import InputError, UsageError
 from vidaudit.learn.gesture_bank import MIN_AVERAGED, Examples, build_bank, paper_template
-from vidaudit.rules.wrist import WristSettings, judge_wrist
+from vidaudit.rules.policy import load_policy
+from vidaudit.rules.wrist import judge_wrist
 from vidaudit.scoring.labels import CLEAN, read_labels
 from vidaudit.sensors import read
 from vidaudit.sensors.gesture_match import Bank, load_banks
@@ -21,7 +22,7 @@ from vidaudit.sensors.wrist import SCORE, check_usable
 from vidaudit.spans import Spans
 from vidaudit.trips.discover import discover
 from vidaudit.trips.recordings import read_recordings
-from vidaudit.weights import SUFFIX
+from vidaudit.weights import SHIPPED_MODELS, SUFFIX
 
 MIN_MARKS = 6
 MIN_OTHER_S = 60
@@ -32,7 +33,7 @@ _GESTURE_TEMPLATES, _OTHER_TEMPLATES, _SHIPPED_TEMPLATES = 12, 40, 25
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Dataset:
     """One log and its labels: `behaviour`, `start_s`, `end_s` and `certainty`."""
 
     imu: pl.DataFrame
@@ -59,13 +60,13 @@ class Taught:
     false_events: int
     other_s: float
 
-    def save(self, models_dir: Path) -> Path:
-        path = models_dir / "gestures" / f"{self.gesture}{SUFFIX}"
+    def save(self, folder: Path) -> Path:
+        path = folder / "gestures" / f"{self.gesture}{SUFFIX}"
         self.bank.save(path)
         return path
 
 
-def read_lessons(paths: Sequence[Path], labels_file: Path) -> list[Lesson]:
+def read_datasets(paths: Sequence[Path], labels_file: Path) -> list[Dataset]:
     """The logs that the labels name, read as a scan reads them."""
     try:
         labels = read_labels(labels_file)
@@ -91,7 +92,7 @@ def read_lessons(paths: Sequence[Path], labels_file: Path) -> list[Lesson]:
             raise UsageError(f"{name}: {causes[0] if causes else 'labelled, but not among the logs given'}")
         names.setdefault(fits[0], []).append(name)
 
-    lessons = []
+    datasets = []
     for index, its_names in sorted(names.items()):
         source, its_labels = placed[index].log, labels.filter(pl.col("file").is_in(its_names))
         try:
@@ -101,24 +102,24 @@ def read_lessons(paths: Sequence[Path], labels_file: Path) -> list[Lesson]:
                 raise InputError(f"a label starts at {late[0]:g} s, after the log's end")
         except InputError as error:
             raise UsageError(f"{placed[index].sources[0]}: {error}") from error
-        lessons.append(Lesson(log.imu, source.wrist, its_labels))
-    return lessons
+        datasets.append(Dataset(log.imu, source.wrist, its_labels))
+    return datasets
 
 
 def _ends_with(path: Path, name: str) -> bool:
     return normalize("NFC", path.as_posix()).endswith(normalize("NFC", f"/{name}"))
 
 
-def labelled_gestures(lessons: Sequence[Lesson]) -> list[str]:
-    return sorted({name for lesson in lessons for name in lesson.labels["behaviour"]} - {CLEAN})
+def labelled_gestures(datasets: Sequence[Dataset]) -> list[str]:
+    return sorted({name for dataset in datasets for name in dataset.labels["behaviour"]} - {CLEAN})
 
 
-def teach(gesture: str, lessons: Sequence[Lesson]) -> Taught:
+def teach(gesture: str, datasets: Sequence[Dataset]) -> Taught:
     """All time in the logs that is not marked as the gesture teaches what it is not."""
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", gesture):
         raise UsageError(f"'{gesture}': a gesture's name is up to 40 letters, digits and underscores")
-    [shipped] = load_banks(None)
-    logs = [_Marked.of(lesson, gesture, shipped) for lesson in lessons]
+    [shipped] = load_banks(SHIPPED_MODELS)
+    logs = [_Marked.of(dataset, gesture, shipped) for dataset in datasets]
     if (marks := sum(len(log.marks) for log in logs)) < MIN_MARKS:
         raise UsageError(
             f"'{gesture}' is marked {marks} times where there are samples; at least {MIN_MARKS} are needed"
@@ -138,7 +139,7 @@ def teach(gesture: str, lessons: Sequence[Lesson]) -> Taught:
     found, false_events = np.sum([log.tally(gesture, s) for log, s in zip(logs, scores, strict=True)], axis=0)
 
     bank = _bank(gesture, logs, [each >= 0 for each in folds], shipped)
-    template = paper_template([(lesson.imu, spans.merge(lesson.marks(gesture, "sure"))) for lesson in lessons])
+    template = paper_template([(dataset.imu, spans.merge(dataset.marks(gesture, "sure"))) for dataset in datasets])
     if template is not None:
         bank = replace(bank, paper_templates={gesture: template})
     return Taught(gesture, bank, held_out, marks, int(found), int(false_events), float(other_s))
@@ -155,17 +156,19 @@ class _Marked:
     negative: np.ndarray
 
     @classmethod
-    def of(cls, lesson: Lesson, gesture: str, shipped: Bank) -> "_Marked":
-        windows = shipped.orient(cut_windows(lesson.imu), lesson.wrist)
-        marks = lesson.marks(gesture, "sure")
-        near = spans.merge(np.vstack([marks, lesson.marks(gesture, "unsure")]) + np.array([-0.5, 0.5]) * WINDOW_S)
+    def of(cls, dataset: Dataset, gesture: str, shipped: Bank) -> "_Marked":
+        windows = shipped.orient(cut_windows(dataset.imu), dataset.wrist)
+        marks = dataset.marks(gesture, "sure")
+        near = spans.merge(np.vstack([marks, dataset.marks(gesture, "unsure")]) + np.array([-0.5, 0.5]) * WINDOW_S)
         sampled = np.diff(np.searchsorted(windows.t_s, marks))[:, 0] > 0
         positive = spans.contains(spans.merge(marks), windows.t_s)
         return cls(windows, marks[sampled], near, positive, ~spans.contains(near, windows.t_s))
 
     def tally(self, gesture: str, score: np.ndarray) -> tuple[int, int]:
         """The marks found and the false events, under the default settings."""
-        [outcome] = judge_wrist(pl.DataFrame({"t_s": self.windows.t_s, SCORE + gesture: score}), WristSettings())
+        [outcome] = judge_wrist(
+            pl.DataFrame({"t_s": self.windows.t_s, SCORE + gesture: score}), load_policy("fleet").wrist
+        )
         events = spans.merge([(event.start_s, event.end_s) for event in outcome.events])
         return (spans.covered(events, *self.marks.T) > 0).sum(), (spans.covered(self.near, *events.T) == 0).sum()
 
@@ -205,7 +208,7 @@ def _bank(gesture: str, logs: list[_Marked], usable: list[np.ndarray], shipped: 
     if len(examples[0].windows) < MIN_AVERAGED:
         raise UsageError(f"too little of '{gesture}' is marked to average; record it more often")
 
-    # A short lesson cannot show all that a hand does. The shipped templates, with driving, fill that in.
+    # A short dataset cannot show all that a hand does. The shipped templates, with driving, fill that in.
     for matcher in shipped.matchers.values():
         others = matcher.templates
         if gesture in shipped.gestures:

@@ -19,6 +19,7 @@ from vidaudit.vision.networks import Networks
 from vidaudit.vision.pose import Body, fit_body
 from vidaudit.vision.posture import REPORTED, posture_files
 from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
+from vidaudit.weights import SHIPPED_MODELS
 
 MIN_EXAMPLES = 10
 MIN_RECALL = 0.5
@@ -113,7 +114,7 @@ def _fit(skeletons: Skeletons, labels: np.ndarray) -> PostureModel:
         Skeletons.join([skeletons, synthetic[untaught]]),
         np.r_[numbers, their_numbers[untaught]],
     )
-    return train_posture(skeletons, numbers, _STEPS, start=PostureModel.load(posture_files(None)[0]))
+    return train_posture(skeletons, numbers, _STEPS, start=PostureModel.load(posture_files(SHIPPED_MODELS)[0]))
 
 
 class Seats:

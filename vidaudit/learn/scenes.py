@@ -1,4 +1,4 @@
-"""Labelled scenes for training heads, and the variations that stand in for other cameras."""
+"""Labelled scenes for training classifiers, and the variations that stand in for other cameras."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.detector import Box
 
 _AROUND = np.array([[-3.2, -1.6], [3.2, 3.6]])  # in face sizes: all that a view can reach
-_MAX_FACE_PX = 90  # a close look resolves no more
+_MAX_FACE_PX = 90  # a zoom crop resolves no more
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def varied(scene: Scene, rng: np.random.Generator) -> Scene:
 
 
 def printed(scene: Scene, rng: np.random.Generator) -> Scene:
-    """The scene with a print on the chest, in colours or dark ink. Heads take those for phones otherwise."""
+    """The scene with a print on the chest, in colours or dark ink. Classifiers take those for phones otherwise."""
     whole, face = scene.picture.whole, scene.face
     rgb = _render(scene, whole, _MAX_FACE_PX)
     scale = rgb.shape[1] / whole.width
@@ -77,7 +77,7 @@ def _relit(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         red = rng.uniform(0.3, 1)
         light = cv2.transform(light, np.tile([red, (1 - red) * 0.8, (1 - red) * 0.2], (3, 1)))
     light = light ** np.float32(np.exp(rng.uniform(-0.4, 0.5)))
-    # Exposed afresh, or a head would learn that photos of smokers are dark.
+    # Exposed afresh, or a classifier would learn that photos of smokers are dark.
     gain = min(rng.uniform(0.35, 1.1) / (np.quantile(light[::4, ::4], 0.97) + 0.01), 2.5)
     light = light * (gain * rng.uniform(0.96, 1.04, 3)).astype(np.float32)
     light += rng.uniform(0, 0.06) + rng.uniform(0, 0.02) * rng.standard_normal((*rgb.shape[:2], 1), np.float32)

@@ -1,4 +1,4 @@
-"""One camera's footage of a trip: its glances, and the close looks asked of it so far."""
+"""One camera's footage of a trip: its sparse samples, and the dense ones asked of it so far."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -6,17 +6,21 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from vidaudit import spans
+from vidaudit import __version__, spans
 from vidaudit.errors import InputError, Problem
-from vidaudit.measure.bench import Bench, reading_s
-from vidaudit.measure.looking import SLOW, Look, Row
+from vidaudit.measure.dispatch import Dispatcher
+from vidaudit.measure.extract import BODY, Row, SampleTask
+from vidaudit.measure.inputs import Inputs, digest
 from vidaudit.measure.schedule import Chunk, schedule
-from vidaudit.rules.subject import MAX_GAP_S, MAX_GLANCE_STEP_S
+from vidaudit.results.cache import Cache
+from vidaudit.signals import MAX_GAP_S, MAX_SPARSE_STEP_S
 from vidaudit.spans import Spans
 from vidaudit.trips.trip import Camera, Segment
-from vidaudit.video.index import FrameIndex, index_video
+from vidaudit.video.index import FrameIndex
+from vidaudit.vision.inventory import hashes, video_models
 from vidaudit.workers import WorkerLost
 
+_REVISION = 1  # raise it when the code gives other samples, so that none is taken from the cache
 _TRACKS_A_CHUNK = 1000
 _SAME_PLACE = 2.0  # face sizes
 
@@ -29,40 +33,44 @@ class _Piece:
     sha256: str
     index: FrameIndex
     chunk: Chunk
-    wanted: set[int]  # the glances whose cells the plan asks for
+    wanted: set[int]  # the sparse samples whose cells the plan asks for
     seeds: list[Row] = field(default_factory=list)
     rows: pl.DataFrame | None = None  # all that is cached, wanted or not
 
-    def glance_rows(self, glances: Sequence[int]) -> dict[int, list[Row]]:
-        found: dict[int, list[Row]] = {glance: [] for glance in glances}
-        for row in self.rows.filter(pl.col("frame").is_in(glances)).to_dicts() if self.rows is not None else []:
+    def rows_of(self, numbers: Sequence[int]) -> dict[int, list[Row]]:
+        found: dict[int, list[Row]] = {first: [] for first in numbers}
+        for row in self.rows.filter(pl.col("frame").is_in(numbers)).to_dicts() if self.rows is not None else []:
             del row["cell"]
             found[row.pop("frame")].append({name: value for name, value in row.items() if value is not None})
         return found
 
     def rows_at(self, place: int) -> list[Row]:
-        (rows,) = self.glance_rows([self.chunk.glances[place]]).values()
+        (rows,) = self.rows_of([self.chunk.sparse[place]]).values()
         return rows
 
 
+class VideoStage:
+    """What measuring any footage needs. `key` names all that decides a sample, beside the file."""
+
+    def __init__(self, inputs: Inputs, dispatcher: Dispatcher, cache: Cache, exhaustive: bool) -> None:
+        self.inputs, self.dispatcher, self.cache, self.exhaustive = inputs, dispatcher, cache, exhaustive
+        self.workers = dispatcher.workers
+        self.models = hashes(video_models(dispatcher.models, dispatcher.device))
+        self.key = digest(__version__, _REVISION, dispatcher.device, sorted(self.models.items()))
+
+
 class Footage:
-    def __init__(self, bench: Bench, camera: Camera, sha256s: dict[str, str], side: int) -> None:
-        self._bench, self._side = bench, side
+    def __init__(self, stage: VideoStage, camera: Camera, sha256s: dict[str, str], side: int) -> None:
+        self._stage, self._side = stage, side
         self.segments: list[Segment] = []  # those that can be read, with their true places and lengths
         self.problems: list[Problem] = []
         self.worker_lost = False
         self._pieces: list[_Piece] = []
         self._damaged: dict[str, Spans] = {}  # by source, on the file's clock
-        tasks = [
-            (each, bench.workers.submit(index_video, each.path, each.track, timeout_s=reading_s(each.path)))
-            for each in camera.segments
-        ]
         late_s = 0.0
-        for segment, task in tasks:
-            try:
-                index = task.result()
-            except InputError as error:
-                self._fail(segment, error)
+        for segment, index in zip(camera.segments, stage.inputs.indexes(camera.segments, sha256s), strict=True):
+            if isinstance(index, InputError):
+                self._fail(segment, index)
                 continue
             late_s = late_s if segment.follows else 0.0
             placed = replace(segment, trip_start_s=segment.trip_start_s + late_s, duration_s=index.duration_s)
@@ -71,19 +79,19 @@ class Footage:
             self._damaged[segment.source] = index.damaged()
             for chunk in schedule(index):
                 if chunk.end_s > segment.skip_s:
-                    wanted = set(chunk.glances if bench.exhaustive else chunk.free)
-                    part = index.part(np.array([*chunk.glances, *chunk.cells[chunk.glances[-1]]]))
+                    wanted = set(chunk.sparse if stage.exhaustive else chunk.free)
+                    part = index.part(np.array([*chunk.sparse, *chunk.cells[chunk.sparse[-1]]]))
                     self._pieces.append(_Piece(placed, sha256s[segment.source], part, chunk, wanted))
 
     def face_share(self, samples: int = 4) -> float:
         """How much of the picture a face takes, in a few chunks: a road camera's is nought."""
         pieces = [replace(p, wanted=set()) for p in self._pieces[:: len(self._pieces) // samples + 1]]
         self._measure(pieces)
-        rows = [row for p in pieces for own in p.glance_rows(p.chunk.glances).values() for row in own]
+        rows = [row for p in pieces for own in p.rows_of(p.chunk.sparse).values() for row in own]
         return sum(row["face_size"] for row in rows if "yaw_deg" in row) / max(len(rows), 1)
 
-    def glance(self) -> None:
-        self._measure(self._pieces, counted=True)
+    def sample_sparsely(self) -> None:
+        self._measure(self._pieces)
         # Chunks are measured side by side, so each starts knowing nobody. One that starts while a face is
         # hidden cannot find that person, and is measured again from where the one before left them.
         for before, piece in zip(self._pieces, self._pieces[1:], strict=False):
@@ -91,35 +99,40 @@ class Footage:
                 piece.seeds, piece.rows = lost, None
                 self._measure([piece])
 
-    def look_closely(self, time: Spans) -> bool:
-        """Look at the cells that `time` touches. False if there is none that was not looked at before."""
+    def sample_densely(self, time: Spans) -> bool:
+        """Sample the cells that `time` touches. False if all of them were sampled before."""
         changed = []
         for piece in self._pieces:
-            starts_s = piece.index.times(np.array(piece.chunk.glances)) + piece.segment.trip_start_s
+            starts_s = piece.index.times(np.array(piece.chunk.sparse)) + piece.segment.trip_start_s
             touched = spans.covered(time, starts_s, np.append(starts_s[1:], _end_s(piece))) > 1e-3
-            if new := set(np.array(piece.chunk.glances)[touched].tolist()) - piece.wanted:
+            if new := set(np.array(piece.chunk.sparse)[touched].tolist()) - piece.wanted:
                 piece.wanted |= new
                 changed.append(piece)
         self._measure(changed)
         return bool(changed)
 
+    def sparse_rows(self) -> pl.DataFrame:
+        rows = self.rows()
+        return rows.filter("glance") if rows.height else rows
+
     def rows(self) -> pl.DataFrame:
-        """The glances and the wanted cells, whatever else is cached. `until_s` is where a sample's time ends."""
-        tables = []
+        """The sparse samples and the wanted cells, whatever else is cached. `until_s` is where a sample's time ends."""
+        tables, files = [], {segment.source: number for number, segment in enumerate(self.segments)}
         for number, piece in enumerate(self._pieces):
             if piece.rows is None:
                 continue
-            glance, wanted = pl.col("frame") == pl.col("cell"), pl.col("cell").is_in(piece.wanted)
-            rows = piece.rows.filter(glance | wanted).with_columns(glance=glance, closely=wanted)
+            sparse, wanted = pl.col("frame") == pl.col("cell"), pl.col("cell").is_in(piece.wanted)
+            rows = piece.rows.filter(sparse | wanted).with_columns(glance=sparse, closely=wanted)
             if "person" in rows.columns:
                 rows = rows.with_columns(track=pl.col("person").cast(int) + number * _TRACKS_A_CHUNK)
             t_s = piece.index.times(rows["frame"].to_numpy())
             stops_s = np.append(self._damaged[piece.segment.source][:, 0], piece.segment.duration_s)
             stop_s = stops_s[np.minimum(np.searchsorted(stops_s, t_s, side="right"), len(stops_s) - 1)]
-            until_s = np.minimum(t_s + MAX_GLANCE_STEP_S, stop_s)
+            until_s = np.minimum(t_s + MAX_SPARSE_STEP_S, stop_s)
             rows = rows.with_columns(
                 t_s=pl.Series(t_s + piece.segment.trip_start_s),
                 until_s=pl.Series(until_s + piece.segment.trip_start_s),
+                file_number=files[piece.segment.source],
             )
             tables.append(rows.filter(t_s >= piece.segment.skip_s - 1e-6).drop("frame", "cell"))
         rows = pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
@@ -135,46 +148,44 @@ class Footage:
                 broken[piece.segment.source].append(piece.index.times(frames["frame"].to_numpy())[:, None] + [0, 0.1])
         problems = []
         for source, times in broken.items():
-            if len(time := spans.merge(spans.union(*times), MAX_GLANCE_STEP_S)):
+            if len(time := spans.merge(spans.union(*times), MAX_SPARSE_STEP_S)):
                 places = ", ".join(f"{start_s:.1f} to {end_s:.1f} s" for start_s, end_s in time[:3])
                 more = f" and {len(time) - 3} more places" if len(time) > 3 else ""
                 problems.append(Problem(source, f"damaged or missing from {places}{more}; that time is unobserved"))
         return problems
 
-    def _measure(self, pieces: Sequence[_Piece], counted: bool = False) -> None:
-        bench, started = self._bench, []
+    def _measure(self, pieces: Sequence[_Piece]) -> None:
+        stage, started = self._stage, []
         for piece in pieces:
-            key = bench.key(piece.index.track, piece.chunk.glances[0], piece.seeds, self._side)
+            key = digest(stage.key, piece.index.track, piece.chunk.sparse[0], piece.seeds, self._side)
             if piece.rows is None:
-                piece.rows = bench.load(piece.sha256, key)
+                piece.rows = stage.cache.get_table(piece.sha256, key)
             task = _missing(piece, self._side)
-            started.append((piece, key, task and bench.looks.submit(task)))
+            started.append((piece, key, task and stage.dispatcher.submit(task)))
         for piece, key, running in started:
             try:
                 if running:
                     tables = [_table(running.result())] + ([] if piece.rows is None else [piece.rows])
                     piece.rows = pl.concat(tables, how="diagonal_relaxed").sort("frame", maintain_order=True)
-                    bench.keep(piece.sha256, key, piece.rows)
+                    stage.cache.put_table(piece.sha256, key, piece.rows)
             except InputError as error:
                 self._fail(piece.segment, error)
                 self._pieces = [each for each in self._pieces if each is not piece]
-            if counted:
-                bench.advance(_end_s(piece) - _start_s(piece))
 
     def _fail(self, segment: Segment, error: InputError) -> None:
         self.problems.append(Problem(segment.source, str(error)))
         self.worker_lost |= isinstance(error, WorkerLost)
 
 
-def _missing(piece: _Piece, side: int) -> Look | None:
+def _missing(piece: _Piece, side: int) -> SampleTask | None:
     chunk, path = piece.chunk, piece.segment.path
-    cells = {glance: chunk.cells[glance] for glance in sorted(piece.wanted) if chunk.cells[glance]}
+    cells = {first: chunk.cells[first] for first in sorted(piece.wanted) if chunk.cells[first]}
     if piece.rows is None:
-        return Look(path, piece.index, chunk.glances, cells, seeds=piece.seeds, side=side)
+        return SampleTask(path, piece.index, chunk.sparse, cells, seeds=piece.seeds, side=side)
     done = set(piece.rows.filter(pl.col("frame") != pl.col("cell"))["cell"])
-    cells = {glance: frames for glance, frames in cells.items() if glance not in done}
-    known = piece.glance_rows(chunk.glances) if cells else {}
-    return Look(path, piece.index, chunk.glances, cells, known, side=side) if cells else None
+    cells = {first: frames for first, frames in cells.items() if first not in done}
+    known = piece.rows_of(chunk.sparse) if cells else {}
+    return SampleTask(path, piece.index, chunk.sparse, cells, known, side=side) if cells else None
 
 
 def _unmirrored(rows: pl.DataFrame) -> pl.DataFrame:
@@ -195,7 +206,7 @@ def _lost(before: _Piece, piece: _Piece) -> list[Row]:
     return [
         row
         for row in before.rows_at(-1)
-        if f"{SLOW}head_x" in row
+        if f"{BODY}head_x" in row
         and all(abs(row["box_x"] - other["box_x"]) > _SAME_PLACE * row["face_size"] for other in found)
     ]
 

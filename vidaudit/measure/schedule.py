@@ -1,21 +1,21 @@
-"""Which frames of a file are glances, and which fill the cells between them. It depends on the file alone."""
+"""Which frames of a file are sparse samples, and which fill the cells between them. It depends on the file alone."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from vidaudit.rules.subject import CLOSE_STEP_S, MAX_GLANCE_STEP_S
+from vidaudit.signals import DENSE_STEP_S, MAX_SPARSE_STEP_S
 from vidaudit.video.index import FrameIndex
 
-_GLANCE_STEP_S = 1.0
-_CHUNK_GLANCES = 30  # a task: short enough to share one file among cores, long enough to be worth starting
+_SPARSE_STEP_S = 1.0
+_CHUNK_SAMPLES = 30  # a task: short enough to share one file among cores, long enough to be worth starting
 
 
 @dataclass(frozen=True)
 class Chunk:
-    glances: list[int]
-    cells: dict[int, list[int]]  # by glance, the frames of a close look
-    free: list[int]  # the glances whose cells must be decoded anyway, to reach the next glance
+    sparse: list[int]
+    cells: dict[int, list[int]]  # by sparse sample, the frames that dense sampling adds
+    free: list[int]  # the sparse samples whose cells must be decoded anyway, to reach the next one
     start_s: float
     end_s: float
 
@@ -23,24 +23,24 @@ class Chunk:
 def schedule(index: FrameIndex) -> list[Chunk]:
     numbers = index.shown()
     times, keys = index.times(numbers), index.is_key(numbers)
-    glances = _glances(times, np.flatnonzero(keys))
-    stops = [*glances[1:], len(numbers)]
-    cells = [numbers[_close(times, start, stop)].tolist() for start, stop in zip(glances, stops, strict=True)]
-    free = [not keys[stop if stop < len(numbers) else start] for start, stop in zip(glances, stops, strict=True)]
+    sparse = _sparse(times, np.flatnonzero(keys))
+    stops = [*sparse[1:], len(numbers)]
+    cells = [numbers[_dense(times, start, stop)].tolist() for start, stop in zip(sparse, stops, strict=True)]
+    free = [not keys[stop if stop < len(numbers) else start] for start, stop in zip(sparse, stops, strict=True)]
 
     chunks, first = [], 0
-    for last in range(1, len(glances) + 1):
+    for last in range(1, len(sparse) + 1):
         # A chunk that began off a keyframe would decode the end of the one before again.
-        at_keyframe = last < len(glances) and keys[glances[last]]
-        if last == len(glances) or last - first >= _CHUNK_GLANCES * (1 if at_keyframe else 4):
-            own = numbers[glances[first:last]].tolist()
-            end_s = float(times[glances[last]]) if last < len(glances) else index.duration_s
+        at_keyframe = last < len(sparse) and keys[sparse[last]]
+        if last == len(sparse) or last - first >= _CHUNK_SAMPLES * (1 if at_keyframe else 4):
+            own = numbers[sparse[first:last]].tolist()
+            end_s = float(times[sparse[last]]) if last < len(sparse) else index.duration_s
             chunks.append(
                 Chunk(
                     own,
                     dict(zip(own, cells[first:last], strict=True)),
-                    [glance for glance, is_free in zip(own, free[first:last], strict=True) if is_free],
-                    float(times[glances[first]]),
+                    [number for number, is_free in zip(own, free[first:last], strict=True) if is_free],
+                    float(times[sparse[first]]),
                     end_s,
                 )
             )
@@ -48,28 +48,28 @@ def schedule(index: FrameIndex) -> list[Chunk]:
     return chunks
 
 
-def _glances(times: np.ndarray, keys: np.ndarray) -> list[int]:
+def _sparse(times: np.ndarray, keys: np.ndarray) -> list[int]:
     """The furthest keyframe within reach each time; with none, an even step towards the next one."""
-    glances, key_times = [0] if len(times) else [], times[keys]
-    while glances:
-        now_s = times[glances[-1]]
-        beyond = int(np.searchsorted(key_times, now_s + MAX_GLANCE_STEP_S))
+    sparse, key_times = [0] if len(times) else [], times[keys]
+    while sparse:
+        now_s = times[sparse[-1]]
+        beyond = int(np.searchsorted(key_times, now_s + MAX_SPARSE_STEP_S))
         if beyond and key_times[beyond - 1] > now_s:
-            glances.append(int(keys[beyond - 1]))
+            sparse.append(int(keys[beyond - 1]))
             continue
-        way_s = key_times[beyond] - now_s if beyond < len(keys) else _GLANCE_STEP_S
-        step_s = way_s / np.ceil(way_s / _GLANCE_STEP_S - 0.1)
-        place = max(int(np.searchsorted(times, now_s + step_s - 0.01)), glances[-1] + 1)
+        way_s = key_times[beyond] - now_s if beyond < len(keys) else _SPARSE_STEP_S
+        step_s = way_s / np.ceil(way_s / _SPARSE_STEP_S - 0.1)
+        place = max(int(np.searchsorted(times, now_s + step_s - 0.01)), sparse[-1] + 1)
         if place >= len(times):
             break
-        glances.append(place)
-    return glances
+        sparse.append(place)
+    return sparse
 
 
-def _close(times: np.ndarray, start: int, stop: int) -> np.ndarray:
+def _dense(times: np.ndarray, start: int, stop: int) -> np.ndarray:
     end_s = times[min(stop, len(times) - 1)]
-    steps = max(round((min(end_s, times[stop - 1] + CLOSE_STEP_S) - times[start]) / CLOSE_STEP_S), 1)
-    moments = np.linspace(times[start], min(end_s, times[stop - 1] + CLOSE_STEP_S), steps + 1)
+    steps = max(round((min(end_s, times[stop - 1] + DENSE_STEP_S) - times[start]) / DENSE_STEP_S), 1)
+    moments = np.linspace(times[start], min(end_s, times[stop - 1] + DENSE_STEP_S), steps + 1)
     inside = times[start : stop + 1]
     places = start + np.unique(np.searchsorted((inside[1:] + inside[:-1]) / 2, moments))
     return places[(places > start) & (places < stop)]

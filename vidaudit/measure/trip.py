@@ -1,19 +1,26 @@
-"""Measuring one trip: glance, find the seats, then look closely wherever the policy has a doubt."""
+"""Measuring one trip: the logs, sparse samples, who sits where, and then dense samples wherever a rule has a doubt."""
 
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from vidaudit.errors import InputError, Problem
-from vidaudit.measure.bench import Bench
-from vidaudit.measure.footage import Footage
-from vidaudit.measure.logs import joined, measure_log
-from vidaudit.measure.seats import assign_seats, driver_side
+from vidaudit.measure.driver import Driver, picture_side
+from vidaudit.measure.footage import Footage, VideoStage
+from vidaudit.measure.logs import LogStage, joined
+from vidaudit.measure.places import clusters_of, front_row, places_of
+from vidaudit.measure.road import RoadCamera
+from vidaudit.measure.seats import assign_seats
 from vidaudit.measure.video_signals import video_signals
-from vidaudit.results.records import StoredFile
-from vidaudit.rules.judge import subjects_of, unseen_close_looks
-from vidaudit.rules.policy import Policy
-from vidaudit.signals import Signals
+from vidaudit.results.records import Occupancy, StoredFile
+from vidaudit.rules.context import Context
+from vidaudit.rules.judge import context_of, judge
+from vidaudit.rules.plan import dense_time_wanted
+from vidaudit.rules.seat import seats_of
+from vidaudit.rules.settings import Policy
+from vidaudit.signals import Signals, column
+from vidaudit.terms import PILOTS
+from vidaudit.trips.countries import drive_side_in, time_zone_at
 from vidaudit.trips.trip import Camera, Trip
 from vidaudit.workers import WorkerLost
 
@@ -24,97 +31,138 @@ class Measured:
     files: list[StoredFile] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
     worker_lost: bool = False
 
 
-def measure_trip(bench: Bench, trip: Trip, sha256s: dict[str, str], policy: Policy) -> Measured:
-    """`sha256s` is by source, and has every file of the trip."""
-    measured = Measured()
-    videos = [
-        _measure_camera(bench, trip, camera, footage, sha256s, policy, measured)
-        for camera, footage in _cabin_cameras(bench, trip, sha256s, policy, measured)
-    ]
-    tables = []
-    for placed in trip.logs:
-        try:
-            table, damage = measure_log(bench, placed, [sha256s[source] for source in placed.sources])
-        except InputError as error:
-            measured.problems.append(Problem(placed.sources[0], str(error)))
-            measured.worker_lost |= isinstance(error, WorkerLost)
-            continue
-        tables.append(table)
-        measured.problems += [Problem(placed.sources[0], message) for message in damage]
-        measured.files += [
-            StoredFile(
-                source=source,
-                path=str(path),
-                sha256=sha256s[source],
-                kind=placed.log.kind,
-                trip_start_s=placed.trip_start_s,
-                duration_s=placed.duration_s,
-                skip_s=placed.skip_s,
+class TripMeasurement:
+    """Making one takes the sparse samples. `finish` needs to be told the driver, which other trips help to tell."""
+
+    def __init__(self, video: VideoStage, logs: LogStage, trip: Trip, sha256s: dict[str, str], policy: Policy) -> None:
+        """`sha256s` is by source, and has every file of the trip."""
+        self._video, self._trip, self._sha256s, self._policy = video, trip, sha256s, policy
+        self._measured = Measured()
+        self._read_logs(logs)
+        self._side = 0 if trip.is_flight or trip.seat_regions else picture_side(trip.drive_side)
+        self._cameras = self._cabin_cameras()
+        for footage in self._cameras.values():
+            footage.sample_sparsely()
+
+    def occupancy(self) -> Occupancy | None:
+        """None where there is no driver to choose."""
+        if not self._side or not self._cameras:
+            return None
+        (camera, footage), *_ = self._cameras.items()
+        settings, rows, track = self._policy.seating, footage.sparse_rows(), self._measured.signals.track
+        places = places_of(front_row(clusters_of(rows, settings), settings), rows, self._context().moving, settings)
+        side = drive_side_in(self._trip.time_zone)
+        if len(places) > 1 and len(fixes := track.select(pl.selectors.matches("^l(at|on)_deg$")).drop_nulls()):
+            middle = fixes[len(fixes) // 2]
+            side = drive_side_in(time_zone_at(*column(middle, "lat_deg"), *column(middle, "lon_deg"))) or side
+        return Occupancy(camera=camera.name, aspect=round(_aspect(rows), 2), places=places, country_side=side)
+
+    def finish(self, driver: Driver) -> Measured:
+        measured, trip, settings = self._measured, self._trip, self._policy.seating
+        plans = {}
+        for camera in self._cameras:
+            rows = self._facing(camera, driver).sparse_rows()
+            only_seat = camera.seat if trip.is_flight else None
+            plans[camera] = assign_seats(
+                clusters_of(rows, settings), _aspect(rows), trip, only_seat, driver.place, settings
             )
-            for source, path in zip(placed.sources, placed.log.paths, strict=True)
-        ]
-    measured.signals = joined(tables)
-    if videos:
-        measured.signals = replace(measured.signals, video=pl.concat(videos, how="diagonal_relaxed").sort("t_s"))
-    return measured
+        road = RoadCamera(self._video.workers, () if trip.is_flight else trip.road)
 
+        # Dense samples can raise new doubts at their edges, so ask again until there are none.
+        while True:
+            tables = [video_signals(footage.rows(), plans[camera]) for camera, footage in self._cameras.items()]
+            video = pl.concat(tables, how="diagonal_relaxed").sort("t_s") if tables else measured.signals.video
+            if driver.road_yaw_deg is not None:
+                video = video.with_columns(road_yaw_deg=pl.lit(driver.road_yaw_deg, pl.Float32))
+            measured.signals = replace(measured.signals, video=video, road=road.rows)
+            seats = seats_of(context := self._context())
+            sampled = [
+                footage.sample_densely(
+                    dense_time_wanted([seats[name] for name in plans[camera].seats if name in seats])
+                )
+                for camera, footage in self._cameras.items()
+            ]
+            if not any(sampled) and not (trip.road and road.sample(judge(context, seat_names(trip)))):
+                break
 
-def _cabin_cameras(
-    bench: Bench, trip: Trip, sha256s: dict[str, str], policy: Policy, measured: Measured
-) -> list[tuple[Camera, Footage]]:
-    """The camera of each seat, or else the one that shows a face best."""
-    side = 0 if policy.cockpit or trip.seat_regions else driver_side(trip)
-    named = [camera for camera in trip.cameras if camera.role == "cabin"]
-    candidates = [(camera, Footage(bench, camera, sha256s, side)) for camera in named or trip.cameras]
-    if len(candidates) <= 1 or all(camera.seat for camera, _ in candidates):
-        return candidates
-    best = max(candidates, key=lambda candidate: candidate[1].face_share())
-    for camera, footage in candidates:
-        if footage is not best[1]:
+        for camera, footage in self._cameras.items():
+            measured.problems += footage.problems + footage.damage()
+            measured.worker_lost |= footage.worker_lost
+            measured.files[:0] = [
+                StoredFile(
+                    source=segment.source,
+                    path=str(segment.path),
+                    sha256=self._sha256s[segment.source],
+                    kind="video",
+                    trip_start_s=segment.trip_start_s,
+                    duration_s=segment.duration_s,
+                    skip_s=segment.skip_s,
+                    track=segment.track,
+                    seat=camera.seat if trip.is_flight else None,
+                )
+                for segment in footage.segments
+            ]
+        measured.problems += road.problems
+        return measured
+
+    def _context(self) -> Context:
+        return context_of(self._measured.signals, self._policy, self._trip.duration_s, self._trip.rests)
+
+    def _facing(self, camera: Camera, driver: Driver) -> Footage:
+        """A passenger's eyes and hands are not read, so footage whose driver is on the other side is sampled again."""
+        own = self.occupancy() if driver.place else None
+        if own and len(own.places) > 1 and driver.place != own.places[-1 if self._side > 0 else 0]:
+            self._side = -self._side if driver.place in (own.places[0], own.places[-1]) else 0
+            self._cameras[camera] = Footage(self._video, camera, self._sha256s, self._side)
+            self._cameras[camera].sample_sparsely()
+        return self._cameras[camera]
+
+    def _cabin_cameras(self) -> dict[Camera, Footage]:
+        """The camera of each seat, or else the one that shows a face best."""
+        named = [camera for camera in self._trip.cameras if camera.role == "cabin"]
+        cameras = {each: Footage(self._video, each, self._sha256s, self._side) for each in named or self._trip.cameras}
+        if len(cameras) <= 1 or all(camera.seat for camera in cameras):
+            return cameras
+        best = max(cameras, key=lambda camera: cameras[camera].face_share())
+        for camera in cameras.keys() - {best}:
             # With no face anywhere, the broken file may have been the cabin's.
-            measured.problems += footage.problems
-            others = {each.source for each in camera.segments} - {each.source for each in best[0].segments}
-            measured.skipped |= dict.fromkeys(sorted(others), "another camera shows the driver")
-    return [best]
+            self._measured.problems += cameras[camera].problems
+            others = {each.source for each in camera.segments} - {each.source for each in best.segments}
+            self._measured.skipped |= dict.fromkeys(sorted(others), "another camera shows the driver")
+        return {best: cameras[best]}
+
+    def _read_logs(self, logs: LogStage) -> None:
+        measured, tables = self._measured, []
+        for placed in self._trip.logs:
+            try:
+                table, damage = logs.measure(placed, [self._sha256s[source] for source in placed.sources])
+            except InputError as error:
+                measured.problems.append(Problem(placed.sources[0], str(error)))
+                measured.worker_lost |= isinstance(error, WorkerLost)
+                continue
+            tables.append(table)
+            measured.problems += [Problem(placed.sources[0], message) for message in damage]
+            measured.files += [
+                StoredFile(
+                    source=source,
+                    path=str(path),
+                    sha256=self._sha256s[source],
+                    kind=placed.log.kind,
+                    trip_start_s=placed.trip_start_s,
+                    duration_s=placed.duration_s,
+                    skip_s=placed.skip_s,
+                )
+                for source, path in zip(placed.sources, placed.log.paths, strict=True)
+            ]
+        measured.signals = joined(tables)
 
 
-def _measure_camera(
-    bench: Bench,
-    trip: Trip,
-    camera: Camera,
-    footage: Footage,
-    sha256s: dict[str, str],
-    policy: Policy,
-    measured: Measured,
-) -> pl.DataFrame:
-    footage.glance()
-    rows = footage.rows()
-    glances = rows.filter("glance") if rows.height else rows
-    seating = assign_seats(glances, trip, camera.seat if policy.cockpit else None, policy.cockpit)
-    signals = video_signals(rows, seating)
-    # A close look can raise new doubts at its edges, so ask again until there are none.
-    while footage.look_closely(unseen_close_looks(subjects_of(Signals(signals), policy), policy)):
-        signals = video_signals(footage.rows(), seating)
+def seat_names(trip: Trip) -> list[str]:
+    return list(PILOTS) if trip.is_flight else ["driver"]
 
-    measured.notes += seating.notes
-    measured.problems += footage.problems + footage.damage()
-    measured.worker_lost |= footage.worker_lost
-    measured.files += [
-        StoredFile(
-            source=segment.source,
-            path=str(segment.path),
-            sha256=sha256s[segment.source],
-            kind="video",
-            trip_start_s=segment.trip_start_s,
-            duration_s=segment.duration_s,
-            skip_s=segment.skip_s,
-            track=segment.track,
-            seat=camera.seat if policy.cockpit else None,
-        )
-        for segment in footage.segments
-    ]
-    return signals
+
+def _aspect(rows: pl.DataFrame) -> float:
+    return rows.select(pl.col("aspect").median()).item() if "aspect" in rows.columns else 1.0

@@ -2,11 +2,21 @@
 
 import polars as pl
 
-from vidaudit.measure.looking import SLOW
-from vidaudit.measure.seats import Seating
+from vidaudit.measure.extract import BODY
+from vidaudit.measure.seats import SeatPlan
 from vidaudit.vision.posture import SUPPORTING, supported
 
-_FRAME = ("until_s", "glance", "closely", "undecoded", "brightness", "detail", "aspect")
+_FRAME = (
+    "until_s",
+    "glance",
+    "closely",
+    "undecoded",
+    "brightness",
+    "detail",
+    "aspect",
+    "picture_change",
+    "file_number",
+)
 _PERSON = ("track", "person", "face_found", "box_x", "box_y", "face_size")
 _BODY = (
     "head_x",
@@ -21,10 +31,10 @@ _BODY = (
 _FOCAL_LENGTH = 0.6  # in picture widths: a lens of about 80°
 
 
-def video_signals(rows: pl.DataFrame, seating: Seating) -> pl.DataFrame:
+def video_signals(rows: pl.DataFrame, plan: SeatPlan) -> pl.DataFrame:
     if rows.is_empty():
         return pl.DataFrame(schema={"t_s": pl.Float64})
-    rows = rows.rename(lambda name: name.removeprefix(SLOW))
+    rows = rows.rename(lambda name: name.removeprefix(BODY))
     absent = [name for name in (*_FRAME, *_PERSON, *_BODY, "yaw_deg") if name not in rows.columns]
     rows = rows.with_columns(pl.lit(None, pl.Float32).alias(name) for name in absent)
     rows = rows.with_columns(pl.col("track").cast(int))
@@ -40,7 +50,7 @@ def video_signals(rows: pl.DataFrame, seating: Seating) -> pl.DataFrame:
         .drop("undecoded")
     )
     seats = pl.DataFrame(
-        [(track, *own) for track, own in seating.tracks.items()],
+        [(track, *own) for track, own in plan.tracks.items()],
         schema={"track": pl.Int64, "seat": pl.String, "place": pl.Int32},
         orient="row",
     )
@@ -64,7 +74,7 @@ def video_signals(rows: pl.DataFrame, seating: Seating) -> pl.DataFrame:
             seated = seated.with_columns(pl.Series(name, score, pl.Float32, nan_to_null=True))
     seated = seated.drop(*_FRAME, *_BODY, "track", "person", "box_x", "box_y", strict=False)
     return (
-        frames.join(pl.DataFrame({"seat": seating.seats}), how="cross")
+        frames.join(pl.DataFrame({"seat": plan.seats}), how="cross")
         .join(seated, on=["t_s", "seat"], how="left")
         .with_columns(pl.col("present").fill_null(False))
         .sort("t_s", "seat")

@@ -7,8 +7,8 @@ from pathlib import Path
 from markupsafe import Markup
 
 from vidaudit.errors import InputError
+from vidaudit.evidence.gather import Evidence, Still
 from vidaudit.report import charts, words
-from vidaudit.report.evidence import Evidence, Still
 from vidaudit.report.tally import Row, Trip
 from vidaudit.results.folder import Results
 from vidaudit.results.judging import curves

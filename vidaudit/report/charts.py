@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from vidaudit import spans
 from vidaudit.report import words
-from vidaudit.rules.outcome import Curve
+from vidaudit.rules.result import Curve
 
 FONTS = "Segoe UI, Helvetica Neue, Noto Sans, Liberation Sans, sans-serif"
 INK, MUTED, RULE, PALE = "#16222f", "#5d6b7a", "#d9dfe6", "#f3f5f8"
@@ -26,9 +26,9 @@ COLOURS = {
     "medium": "#f09a2c",
     "low": "#e6cb54",
     "unscored": "#a3aebb",
-    "natural": "#5a4fb0",
-    "unnatural": "#1f8fc4",
-    "passive": "#58b8a0",
+    "fatigue": "#5a4fb0",
+    "distraction": "#1f8fc4",
+    "interference": "#58b8a0",
     "vehicle": "#8794a3",
 }
 _PHASE_COLOURS = {

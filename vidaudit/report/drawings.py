@@ -8,11 +8,11 @@ import polars as pl
 from markupsafe import Markup
 
 from vidaudit import spans
-from vidaudit.behaviours import describe
 from vidaudit.report import charts
 from vidaudit.report.tally import CREW, PARTS, Row, Trip, in_usual_order
 from vidaudit.rules.phases import METRES_PER_FOOT
-from vidaudit.rules.vehicle import KMH_PER_MS
+from vidaudit.rules.registry import describe
+from vidaudit.sensors.vehicle import KMH_PER_MS
 
 _TRACK_GAP_S = 120  # a longer silence is drawn as a gap
 _LABEL_LETTERS = 25

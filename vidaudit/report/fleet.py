@@ -10,10 +10,15 @@ from markupsafe import Markup
 
 from vidaudit.report import charts, safety, words
 from vidaudit.report.tally import PARTS, Row, Tally, Trip, blocked
-from vidaudit.results.judging import CLEAR_COVERAGE
+from vidaudit.results.judging import clear_share
 from vidaudit.results.records import TripRecord
 
 TREND_WEEKS = 26
+_CAMERA_FAULTS = {
+    "frozen": "The picture stood frozen for {}. Check the camera and its card.",
+    "photo": "The face never moved or blinked for {}, as in a photograph. Check what is before the lens.",
+    "time_lapse": "Recorded as a time-lapse for {}. Set it to record normally.",
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Driver:
 
     @property
     def clear_s(self) -> float:
-        return sum(trip.record.duration_s for trip in self.trips if trip.record.outcome == "clear")
+        return sum(trip.tally.filmed_s for trip in self.trips if trip.record.outcome == "clear")
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Fault:
 
     where: str
     what: str
-    lost_s: float
+    lost: tuple[float, float] = (0, 0)  # the share of its poor trips, and the seconds
 
 
 @dataclass(frozen=True)
@@ -64,13 +69,13 @@ def to_talk_to(trips: list[Trip]) -> list[Driver]:
 
 
 def faults(trips: list[Trip], damaged: set[str]) -> list[Fault]:
-    """The most time lost first."""
-    poor = [trip for trip in trips if trip.tally.filmed_s and (trip.tally.lost_s or _blocked_s(trip))]
+    """The worst first."""
+    poor = [t for t in trips if t.tally.filmed_s and (t.tally.lost_s or t.record.seat_doubt or _blocked_s(t))]
     found = [_camera_fault(where, own) for where, own in _grouped(poor, _camera_name).items()]
     for folder, number in sorted(Counter(str(PurePosixPath(file).parent) for file in damaged).items()):
         what = f"{words.count(number, 'file')} unreadable or damaged. Check the card and the power lead."
-        found.append(Fault("Scanned folder" if folder == "." else f"Folder {folder}", what, 0.0))
-    return sorted(found, key=lambda fault: -fault.lost_s)
+        found.append(Fault("Scanned folder" if folder == "." else f"Folder {folder}", what))
+    return sorted(found, key=lambda fault: fault.lost, reverse=True)
 
 
 def trend(trips: list[Trip]) -> Trend | None:
@@ -138,14 +143,21 @@ def _camera_fault(where: str, trips: list[Trip]) -> Fault:
     tally, blocked_s = Tally.sum(trips), sum(map(_blocked_s, trips))
     eyes, hands = (tally.share(tally.observed_s.get(part, 0.0)) for part in PARTS)
     on = f"of {words.count(len(trips), 'trip')}"
-    if blocked_s:
+    lost_s = max(blocked_s, tally.lost_s)
+    faulty_s = sum((Counter(trip.record.camera_faults) for trip in trips), Counter[str]())
+    if doubt := next(filter(None, (trip.record.seat_doubt for trip in trips)), None):
+        what, lost_s = doubt, tally.filmed_s
+    elif faulty_s:
+        ((kind, seconds),) = faulty_s.most_common(1)
+        what = _CAMERA_FAULTS[kind].format(f"{words.span(seconds)} {on}")
+    elif blocked_s:
         what = f"Lens covered or dark for {words.span(blocked_s)} {on}. Clear it."
     elif not tally.in_view_s:
-        what = f"No driver seen in {words.span(tally.recorded_s)} {on}. Check that it faces the seat."
-    elif max(eyes, hands) < CLEAR_COVERAGE:
+        what = f"No driver seen in {words.span(tally.filmed_s)} {on}. Check that it faces the seat."
+    elif max(eyes, hands) < clear_share(trips[0].record):
         what = f"Driver in view for {words.percent(tally.share(tally.in_view_s))} {on}. Check aim and light."
     elif eyes < hands:
         what = f"Eyes seen for {words.percent(eyes)} {on}. Check for glare, dark or sunglasses."
     else:
         what = f"Hands seen for {words.percent(hands)} {on}. Aim it lower or wider."
-    return Fault(where, what, max(blocked_s, sum(trip.tally.lost_s for trip in trips)))
+    return Fault(where, what, (round(tally.share(lost_s), 2), lost_s))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from vidaudit import spans
-from vidaudit.behaviours import Phase
 from vidaudit.report.tally import Trip, in_view, per_hour
+from vidaudit.terms import Phase
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from vidaudit.behaviours import SEVERITIES
+from vidaudit.terms import SEVERITIES
 
 _STATUSES = ("finding", "observation", "exempt", "dismissed")
 

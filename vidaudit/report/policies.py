@@ -6,7 +6,8 @@ from vidaudit.report.tally import rule_tables
 from vidaudit.results.records import TripRecord
 
 _ROAD_ONLY = ("wrist", "vehicle")
-_UNLISTED = ("basis", "enabled")
+_UNLISTED = ("basis", "enabled", "hold", "counts_from")
+_ALWAYS = ("severity", "min_duration_s", "min_speed_kmh")
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,20 @@ class PolicyUsed:
 
 def policy_used(record: TripRecord) -> PolicyUsed:
     rules = [
-        Rule(name, _listed(table), table.get("basis", ""))
+        Rule(name, _listed(_notable(table, record.policy_settings.get("defaults", {}))), table.get("basis", ""))
         for name, table in rule_tables(record).items()
         if table.get("enabled", True) and not (record.is_flight and name in _ROAD_ONLY)
     ]
     return PolicyUsed(record.policy, record.policy_sha256, rules)
+
+
+def _notable(table: dict, defaults: dict) -> dict:
+    """Without the weights of its evidence, and most of what it leaves as it is for every rule."""
+    return {
+        key: value
+        for key, value in table.items()
+        if not (isinstance(value, dict) and "adds" in value) and (key in _ALWAYS or value != defaults.get(key))
+    }
 
 
 def _listed(table: dict) -> str:

@@ -11,11 +11,12 @@ from types import ModuleType
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from vidaudit import __version__
-from vidaudit.behaviours import SEVERITIES, describe
 from vidaudit.errors import AuditError
 from vidaudit.report import charts, safety, words
 from vidaudit.report.limits import HTML, PDF, Limits
 from vidaudit.report.view import View
+from vidaudit.rules.registry import describe
+from vidaudit.terms import SEVERITIES
 
 # How a later run knows a file as one that it may replace.
 HTML_MARK = b'<meta name="generator" content="vidaudit'
@@ -67,7 +68,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    formats = (words.span, words.offset, words.day, words.moment, words.percent, words.rate)
+    formats = (words.span, words.offset, words.day, words.moment, words.percent, words.rate, words.speed_and_place)
     environment.filters |= {function.__name__: function for function in formats}
     environment.filters |= {
         "counted": words.count,

@@ -4,9 +4,9 @@ import csv
 import io
 from datetime import datetime
 
-from vidaudit.behaviours import describe
 from vidaudit.report.tally import Row, Trip
 from vidaudit.report.view import View
+from vidaudit.rules.registry import describe
 
 _SHAREABLE = ("seat", "behaviour", "status", "severity", "phase", "trip_start_s", "duration_s", "confidence")
 _NAMED = ("start_utc", "source", "start_s", "end_s", "source_sha256", "event_id")
@@ -20,13 +20,14 @@ def to_csv(view: View) -> bytes:
     if view.named:
         columns += ["person", "vehicle", "flight_number", "start_local", *_NAMED]
         columns += ["reviewer", "reviewed_at", "comment", "policy", "policy_sha256", "models", "version"]
+        columns += ["speed_kmh", "lat_deg", "lon_deg"]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
     for trip, event in view.ranked:
         row = event | {"trip": trip.record.trip, "group": describe(event["behaviour"]).group}
         row |= _details(view, trip, event) if view.named else {}
-        writer.writerow(_cell(row[column]) for column in columns)
+        writer.writerow(row[column] if column.endswith("_deg") else _cell(row[column]) for column in columns)
     # Without the byte order mark, Excel garbles every name that is not ASCII.
     return text.getvalue().encode("utf-8-sig", errors="replace")
 

@@ -9,10 +9,11 @@ from typing import Any
 import polars as pl
 
 from vidaudit import spans
-from vidaudit.behaviours import BEHAVIOURS, SEVERITIES, Group, describe
 from vidaudit.report import words
-from vidaudit.results.judging import CLEAR_COVERAGE
+from vidaudit.results.judging import clear_share
 from vidaudit.results.records import TripRecord
+from vidaudit.rules.registry import BEHAVIOURS, describe
+from vidaudit.terms import SEVERITIES, Group
 
 Row = dict[str, Any]  # one event, with the columns of events.parquet
 
@@ -46,7 +47,8 @@ class Tally:
 
     recorded_s: float = 0.0
     seat_s: float = 0.0
-    filmed_s: float = 0.0  # of trips that have video
+    filmed_s: float = 0.0  # a log may run on after the video
+    lost_s: float = 0.0  # in which the eyes or the hands were hidden, on trips where that was too much
     in_view_s: float = 0.0  # eyes or hands could be seen
     observed_s: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))  # and `PARTS`
     group_s: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -57,20 +59,24 @@ class Tally:
     @classmethod
     def of(cls, record: TripRecord, events: list[Row]) -> "Tally":
         tally = cls(record.duration_s, record.duration_s * len(record.seats))
-        tally.filmed_s = tally.seat_s if any(file.kind == "video" for file in record.files) else 0.0
+        tally.filmed_s = (record.filmed[1] - record.filmed[0]) * len(record.seats)
         for seat, observed in record.observed.items():
             visible = in_view(record, seat)
             tally.in_view_s += spans.total(visible)
             # A lens can always be seen to be covered, which says nothing of the person behind it. So that
             # rule's time counts for its group only where it found something or the person was in view.
             by_group: dict[Group, list[tuple[float, float]]] = defaultdict(list)
-            by_group["passive"] = visible.tolist() + blocked(e for e in events if e["seat"] == seat)
+            by_group["interference"] = visible.tolist() + blocked(e for e in events if e["seat"] == seat)
             for name, pairs in observed.items():
                 tally.observed_s[name] += sum(end_s - start_s for start_s, end_s in pairs)
                 if name not in (*_NO_BEHAVIOURS, "camera_blocked"):
                     by_group[describe(name).group] += pairs
+            by_group["fatigue"] = observed.get("eyes", [])  # no lack of yawns clears someone in dark glasses
             for group, pairs in by_group.items():
                 tally.group_s[group] += spans.total(spans.merge(pairs))
+        seen_s = min(tally.observed_s.get(part, 0.0) for part in PARTS)
+        if tally.share(seen_s) < clear_share(record) or record.camera_faults:
+            tally.lost_s = (tally.filmed_s or tally.seat_s) - seen_s
         findings = [event for event in events if event["status"] == "finding"]
         tally.found.update((event["behaviour"], event["severity"]) for event in findings)
         tally.statuses.update(event["status"] for event in events)
@@ -84,6 +90,7 @@ class Tally:
             total.recorded_s += tally.recorded_s
             total.seat_s += tally.seat_s
             total.filmed_s += tally.filmed_s
+            total.lost_s += tally.lost_s
             total.in_view_s += tally.in_view_s
             total.unreviewed += tally.unreviewed
             total.found.update(tally.found)
@@ -97,14 +104,10 @@ class Tally:
     def findings(self) -> int:
         return self.found.total()
 
-    @property
-    def lost_s(self) -> float:
-        """Time in which the eyes or the hands were hidden, where that is too much."""
-        seen_s = min(self.observed_s.get(part, 0.0) for part in PARTS)
-        return self.seat_s - seen_s if self.share(seen_s) < CLEAR_COVERAGE else 0.0
-
-    def share(self, seconds: float) -> float:
-        return min(seconds / self.seat_s, 1.0) if self.seat_s else 0.0
+    def share(self, seconds: float, logged: bool = False) -> float:
+        """Of the filmed time or, for what logs show, of all."""
+        whole_s = self.seat_s if logged else self.filmed_s or self.seat_s
+        return min(seconds / whole_s, 1.0) if whole_s else 0.0
 
     def line(self, title: str, behaviours: Iterable[str], observed_s: float) -> Line:
         names = list(behaviours)
@@ -181,9 +184,10 @@ def gather(records: list[TripRecord], events: pl.DataFrame) -> list[Trip]:
 
 def rule_tables(record: TripRecord) -> dict[str, dict[str, Any]]:
     """The settings of each rule that judged a trip, taught ones included."""
-    tables = {name: table for name, table in record.policy_settings.items() if isinstance(table, dict)}
-    taught = tables.pop("taught", {})
-    return tables | taught
+    settings = record.policy_settings
+    return {name: settings[name] for name in (*BEHAVIOURS, "wrist", "vehicle") if name in settings} | settings.get(
+        "taught", {}
+    )
 
 
 def blocked(events: Iterable[Row]) -> list[tuple[float, float]]:

@@ -21,6 +21,7 @@ from vidaudit.results.judging import SAMPLING_NOTE
 from vidaudit.results.purge import delete_by
 from vidaudit.results.records import Provenance
 from vidaudit.results.verdicts import Verdict, Verdicts
+from vidaudit.rules.registry import describe
 from vidaudit.scoring.estimates import Scores
 
 
@@ -177,12 +178,12 @@ class View:
         for name in in_usual_order([*self.total.observed_s, *(name for name, _ in reasons)]):
             observed_s = self.total.observed_s.get(name, 0.0)
             why = Counter({reason: number for (of, reason), number in reasons.items() if of == name})
-            lines.append(Coverage(name, observed_s, self.total.share(observed_s), why))
+            lines.append(Coverage(name, observed_s, self.total.share(observed_s, not describe(name).cue), why))
         return lines
 
     @cached_property
     def undersampled(self) -> int:
-        """How many trips were judged under a policy that needs closer looks than their scan took."""
+        """How many trips were judged under a policy that needs denser samples than their scan took."""
         return sum(any(note.startswith(SAMPLING_NOTE) for note in trip.stored.notes) for trip in self.trips)
 
     @cached_property

@@ -3,12 +3,12 @@
 from datetime import date, datetime
 from unicodedata import normalize
 
-from vidaudit.behaviours import Group
+from vidaudit.terms import Group
 
 GROUP_TITLES: dict[Group, str] = {
-    "natural": "Fatigue",
-    "unnatural": "Distraction",
-    "passive": "Disturbance",
+    "fatigue": "Fatigue",
+    "distraction": "Distraction",
+    "interference": "Interference",
     "vehicle": "Vehicle",
 }
 NOTHING = "–"
@@ -54,6 +54,12 @@ def rate(value: float | None) -> str:
     if 0 < value < 0.005:
         return "<0.01"
     return f"{value:,.{2 if value < 1 else 1 if value < 100 else 0}f}" if value else "0"
+
+
+def speed_and_place(event: dict) -> str:
+    speed = "speed unknown" if event["speed_kmh"] is None else f"{event['speed_kmh']:.0f} km/h"
+    place = "position unknown" if event["lat_deg"] is None else f"at {event['lat_deg']:.5f}, {event['lon_deg']:.5f}"
+    return f"{speed}, {place}"
 
 
 def folded(name: str) -> str:

@@ -6,15 +6,16 @@ from pathlib import Path
 import polars as pl
 
 from vidaudit.errors import Problem, UsageError
+from vidaudit.evidence.gather import gather_stills, start_clips
 from vidaudit.files import write_whole
 from vidaudit.report import cards, deidentify, limits, render, tally
-from vidaudit.report.evidence import gather_stills, start_clips
 from vidaudit.report.order import worst_first
 from vidaudit.report.pseudonyms import Pseudonyms
 from vidaudit.report.spreadsheet import CSV_MARK, to_csv
 from vidaudit.report.view import View
 from vidaudit.results.folder import Results
 from vidaudit.results.records import TripRecord
+from vidaudit.weights import SHIPPED_MODELS, ModelSet
 from vidaudit.workers import Workers
 
 _MARKS = {".pdf": render.PDF_MARK, ".html": render.HTML_MARK, ".csv": CSV_MARK}
@@ -48,7 +49,7 @@ def write_report(
     skipped: dict[str, str],
     labels: pl.DataFrame | None = None,
     identify: bool = False,
-    models_dir: Path | None = None,
+    models: ModelSet = SHIPPED_MODELS,
     scope: str = "",
 ) -> list[Path]:
     """Report on `records`, and return the files written. Flights are de-identified unless `identify`.
@@ -77,11 +78,11 @@ def write_report(
             named,
             scope if named else "",
         )
-        _write(view, path, workers, models_dir)
+        _write(view, path, workers, models)
     return [path for _, first in reports for path in _outputs(first)]
 
 
-def _write(view: View, out: Path, workers: Workers, models_dir: Path | None) -> None:
+def _write(view: View, out: Path, workers: Workers, models: ModelSet) -> None:
     suffix = out.suffix.lower()
     if suffix == ".csv":
         write_whole(out, to_csv(view))
@@ -89,11 +90,11 @@ def _write(view: View, out: Path, workers: Workers, models_dir: Path | None) -> 
     chosen = view.ranked[: min(view.shown_events, limits.CARDS)]
     results, records = view.results, [trip.stored for trip in view.trips]
     pictured = view.events.head(len(chosen) if view.named else 0)
-    evidence = gather_stills(results, records, pictured, workers, models_dir)
+    evidence = gather_stills(results, records, pictured, workers, models)
     # The workers cut clips while this process lays out pages.
     with_stills = [event_id for event_id, found in evidence.items() if found.stills]
     worst = pictured.filter(pl.col("status") == "finding", pl.col("event_id").is_in(with_stills))
-    cutting = start_clips(results, records, worst.head(view.most_clips), workers, models_dir)
+    cutting = start_clips(results, records, worst.head(view.most_clips), workers, models)
     view.cards = cards.make(results, chosen, evidence)
     if suffix == ".pdf":
         write_whole(out, render.to_pdf(view))

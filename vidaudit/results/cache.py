@@ -1,9 +1,12 @@
 """Measurements by file content, so that nothing is measured twice. It can be deleted at no loss but time."""
 
+import io
 import sqlite3
 import threading
 from collections.abc import Iterable
 from typing import Self
+
+import polars as pl
 
 from vidaudit.errors import AuditError
 from vidaudit.results.folder import Results
@@ -35,6 +38,15 @@ class Cache:
 
     def put(self, owner: str, key: str, value: bytes) -> None:
         self._run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", owner, key, value)
+
+    def get_table(self, owner: str, key: str) -> pl.DataFrame | None:
+        stored = self.get(owner, key)
+        return pl.read_parquet(io.BytesIO(stored)) if stored else None
+
+    def put_table(self, owner: str, key: str, table: pl.DataFrame) -> None:
+        buffer = io.BytesIO()
+        table.write_parquet(buffer, statistics=False)
+        self.put(owner, key, buffer.getvalue())
 
     def forget(self, owners: Iterable[str]) -> None:
         gone = set(owners)

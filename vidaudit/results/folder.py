@@ -15,6 +15,8 @@ from vidaudit import __version__
 from vidaudit.errors import AuditError, Problem, UsageError
 from vidaudit.files import PARTIAL, RESULTS_MARKER, replacing, write_whole
 from vidaudit.results.records import EVENT_SCHEMA, FORMAT_VERSION, TripRecord
+from vidaudit.rules.context import Context
+from vidaudit.rules.policy import stored_policy
 from vidaudit.signals import Signals
 
 MARKER = RESULTS_MARKER
@@ -26,7 +28,9 @@ class Results:
         if not (path / MARKER).is_file():
             raise UsageError(f"{path}: not a vidaudit results folder")
         self.path = path
-        _check_version(path, self._summary().get("format_version", FORMAT_VERSION))
+        version = self._summary().get("format_version", 1)
+        _check_version(path, version)
+        self._is_current = version == FORMAT_VERSION
 
     @classmethod
     def create(cls, path: Path) -> "Results":
@@ -48,9 +52,22 @@ class Results:
         except Timeout as error:
             raise AuditError(f"{self.path}: another vidaudit is writing here; wait for it to end") from error
         try:
+            self._upgrade()
             yield
         finally:
             lock.release()
+
+    def _upgrade(self) -> None:
+        """Give format 1's events their speed and place, so that all trips read as one table. It can be run again."""
+        if self._is_current:
+            return
+        for record in (record for record in self.records() if record.format_version < FORMAT_VERSION):
+            context = Context(self.signals(record.trip), stored_policy(record.policy_settings), record.duration_s)
+            rows = [row | context.speed_and_place(row["trip_start_s"]) for row in self.events([record.trip]).to_dicts()]
+            self.save(record.model_copy(update={"format_version": FORMAT_VERSION}), pl.DataFrame(rows, EVENT_SCHEMA))
+        if self._summary():
+            self.write_summary()
+        self._is_current = True
 
     def sweep(self) -> None:
         """Delete what a writer that was killed left half done. Call with the folder locked."""
@@ -89,7 +106,11 @@ class Results:
 
     def events(self, trips: Iterable[str]) -> pl.DataFrame:
         paths = [self.trip_dir(trip) / "events.parquet" for trip in trips]
-        return pl.read_parquet(paths, glob=False) if paths else pl.DataFrame(schema=EVENT_SCHEMA)
+        return (
+            pl.read_parquet(paths, glob=False, schema=EVENT_SCHEMA, missing_columns="insert")
+            if paths
+            else pl.DataFrame(schema=EVENT_SCHEMA)
+        )
 
     def save(self, record: TripRecord, events: pl.DataFrame, signals: Signals | None = None) -> None:
         """Store a trip. Its record goes last, so a trip cut short is measured again."""

@@ -11,13 +11,16 @@ from vidaudit import spans
 from vidaudit.results.folder import Results
 from vidaudit.results.records import EVENT_SCHEMA, TripRecord
 from vidaudit.results.verdicts import Verdicts
-from vidaudit.rules.judge import Judgement, coverage, judge, unseen_close_looks
-from vidaudit.rules.outcome import Curve, Event
-from vidaudit.rules.policy import Policy
+from vidaudit.rules.context import Context
+from vidaudit.rules.grade import Outcome, coverage, not_assessed, outcome
+from vidaudit.rules.judge import Judgement, context_of, judge
+from vidaudit.rules.plan import dense_time_wanted
+from vidaudit.rules.policy import load_policy, stored_policy
+from vidaudit.rules.result import Curve, Event
+from vidaudit.rules.settings import Policy
 from vidaudit.signals import Signals
 from vidaudit.workers import Workers
 
-CLEAR_COVERAGE = 0.8
 _TRIPS_A_TASK = 25
 SAMPLING_NOTE = "This policy is stricter than the stored sampling supports"
 
@@ -62,17 +65,20 @@ def settle(
 
 def curves(results: Results, record: TripRecord) -> dict[tuple[str, str, str], Curve]:
     """By seat, behaviour and origin, the signal that each rule held against its threshold."""
-    return _judgement(record, results.signals(record.trip), Policy.model_validate(record.policy_settings)).curves
+    return _judgement(record, results.signals(record.trip), stored_policy(record.policy_settings)).curves
 
 
-def _outcome(record: TripRecord, events: pl.DataFrame) -> str:
-    watched = any(share for name, share in record.coverage.items() if name != "camera_blocked")
-    # A covered lens must not make a trip that nobody saw look audited.
-    if any(watched or name != "camera_blocked" for name in events.filter(status="finding")["behaviour"]):
-        return "findings"
-    if min(record.coverage.get(name, 0) for name in ("eyes", "hands")) >= CLEAR_COVERAGE and not record.problems:
-        return "clear"
-    return "partial" if watched or all(file.kind != "video" for file in record.files) else "unobserved"
+def clear_share(record: TripRecord) -> float:
+    """The share of a trip in which eyes and hands must be seen for it to be clear."""
+    return (
+        record.policy_settings.get("visibility", {}).get("clear_share") or load_policy("fleet").visibility.clear_share
+    )
+
+
+def _outcome(record: TripRecord, events: pl.DataFrame) -> Outcome:
+    findings, filmed = set(events.filter(status="finding")["behaviour"]), record.filmed[1] > 0
+    doubt = bool(record.problems or record.camera_faults or record.seat_doubt)
+    return outcome(findings, record.coverage, clear_share(record), filmed, doubt)
 
 
 def _with_verdicts(results: Results, record: TripRecord, verdicts: Verdicts) -> TripRecord:
@@ -89,9 +95,9 @@ def _judge_stored(path: Path, trips: Sequence[str], policy: Policy) -> list[Trip
         judgement = _judgement(record, results.signals(trip), policy)
         record, events = _judged(record, judgement, policy)
         notes = [note for note in record.notes if not note.startswith(SAMPLING_NOTE)]
-        if (unseen_s := spans.total(unseen_close_looks(judgement.subjects, policy))) >= 0.5:
+        if (unseen_s := spans.total(dense_time_wanted(judgement.seats.values()))) >= 0.5:
             notes.append(
-                f"{SAMPLING_NOTE}: {unseen_s:.0f} s need a closer look, and events there may be missing. "
+                f"{SAMPLING_NOTE}: {unseen_s:.0f} s need denser samples, and events there may be missing. "
                 "Scan again with this policy to fill them in."
             )
         judged.append(settle(results, record.model_copy(update={"notes": notes}), events, verdicts))
@@ -100,29 +106,30 @@ def _judge_stored(path: Path, trips: Sequence[str], policy: Policy) -> list[Trip
 
 def _judgement(record: TripRecord, signals: Signals, policy: Policy) -> Judgement:
     rests = [(rest.seat, rest.start_s, rest.end_s) for rest in record.rests]
-    return judge(signals, policy, record.duration_s, record.seats, rests)
+    return judge(context_of(signals, policy, record.duration_s, rests), record.seats)
 
 
 def _judged(record: TripRecord, judgement: Judgement, policy: Policy) -> tuple[TripRecord, pl.DataFrame]:
     record = record.model_copy(
         update={
             "policy": policy.name,
-            "policy_settings": policy.model_dump(mode="json"),
+            "policy_settings": judgement.context.policy.model_dump(mode="json"),
             "policy_sha256": policy.sha256,
-            "phases": judgement.phases,
+            "phases": judgement.context.phases,
             "observed": {
                 seat: {name: list(map(tuple, time.round(3).tolist())) for name, time in own.items()}
                 for seat, own in judgement.observed.items()
             },
-            "not_assessed": judgement.not_assessed,
-            "coverage": coverage(judgement.observed, record.duration_s),
+            "not_assessed": not_assessed(judgement.observed, judgement.context),
+            "camera_faults": judgement.camera_faults,
+            "coverage": coverage(judgement.observed, record.filmed, record.duration_s),
         }
     )
-    rows = [_row(record, event) for event in judgement.events]
+    rows = [_row(record, event, judgement.context) for event in judgement.events]
     return record, pl.DataFrame(rows, schema=EVENT_SCHEMA, orient="row")
 
 
-def _row(record: TripRecord, event: Event) -> dict[str, object]:
+def _row(record: TripRecord, event: Event, context: Context) -> dict[str, object]:
     start_s, end_s = round(max(event.start_s, 0), 3), round(event.end_s, 3)
     file = record.file_at(start_s, event.origin, event.seat) or record.files[0]
     offset_s = round(start_s - file.trip_start_s, 3)
@@ -148,4 +155,5 @@ def _row(record: TripRecord, event: Event) -> dict[str, object]:
         "judged_behaviour": event.behaviour,
         "judged_status": event.status,
         "verdict": None,
+        **context.speed_and_place(start_s),
     }

@@ -6,10 +6,10 @@ from typing import Any, Literal
 import polars as pl
 from pydantic import BaseModel
 
-from vidaudit.behaviours import Phase
 from vidaudit.errors import Problem
+from vidaudit.terms import Phase
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _EVENT_COLUMNS: dict[str, Any] = {
     "event_id": pl.String,
@@ -32,6 +32,8 @@ _EVENT_COLUMNS: dict[str, Any] = {
     "judged_behaviour": pl.String,
     "judged_status": pl.String,
     "verdict": pl.String,  # confirmed, dismissed or relabelled; null until reviewed
+    # At its start; null where unknown.
+    **dict.fromkeys(("speed_kmh", "lat_deg", "lon_deg"), pl.Float64),
 }
 EVENT_SCHEMA = pl.Schema(_EVENT_COLUMNS)
 
@@ -63,6 +65,31 @@ class Rest(BaseModel):
     end_s: float
 
 
+class Place(BaseModel):
+    """Where someone in the front row sits. Lengths are in picture widths, and times count sparse samples."""
+
+    x: float
+    y: float
+    size: float
+    seen_s: float
+    alone_s: float  # in which this was the only front seat taken
+    yaw_deg: float | None = None
+    chest_deg: float | None = None
+
+
+class Occupancy(BaseModel):
+    """What one trip tells of who sits where in its vehicle."""
+
+    camera: str
+    aspect: float
+    places: list[Place]  # from the picture's left
+    country_side: Literal["left", "right"] | None = None
+
+    @property
+    def seen_s(self) -> float:
+        return max((place.seen_s for place in self.places), default=0)
+
+
 class TripRecord(BaseModel):
     """`trip.json`. Times are on the trip's clock."""
 
@@ -81,6 +108,8 @@ class TripRecord(BaseModel):
     flight_number: str | None = None
     is_flight: bool = False
     seats: list[str] = ["driver"]
+    occupancy: Occupancy | None = None
+    seat_doubt: str | None = None  # why the driver is not known for sure
     rests: list[Rest] = []
     problems: list[Problem] = []
     provenance: Provenance
@@ -92,9 +121,18 @@ class TripRecord(BaseModel):
     phases: list[tuple[float, float, Phase]] = []
     observed: dict[str, dict[str, list[tuple[float, float]]]] = {}  # seat, behaviour, spans
     not_assessed: dict[str, str] = {}  # behaviour to the reason
+    camera_faults: dict[str, float] = {}  # seconds, by kind
     coverage: dict[str, float] = {}
     outcome: Literal["findings", "clear", "partial", "unobserved"] = "unobserved"
     notes: list[str] = []
+
+    @property
+    def filmed(self) -> tuple[float, float]:
+        """The start and end of the video. A log may begin sooner and go on longer."""
+        videos = [file for file in self.files if file.kind == "video"]
+        if not videos or len(videos) == len(self.files):
+            return 0, self.duration_s if videos else 0
+        return min(f.trip_start_s for f in videos), max(f.trip_start_s + f.duration_s for f in videos)
 
     def file_at(self, t_s: float, kind: str = "video", seat: str | None = None) -> StoredFile | None:
         """The last file of this kind that starts by `t_s`, or else the first."""

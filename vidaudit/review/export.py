@@ -11,13 +11,14 @@ import numpy as np
 
 from vidaudit import spans
 from vidaudit.errors import UsageError
+from vidaudit.evidence.frames import Shot
+from vidaudit.evidence.gather import Scene, scene_of, take_shots
 from vidaudit.files import write_whole
-from vidaudit.report.evidence import Scene, scene_of, take_shots
-from vidaudit.report.evidence_frames import Shot
 from vidaudit.results.folder import Results
 from vidaudit.results.records import StoredFile, TripRecord
 from vidaudit.results.verdicts import Verdict, Verdicts
 from vidaudit.scoring.stretches import shows_in_a_stretch
+from vidaudit.weights import ModelSet
 from vidaudit.workers import Workers
 
 _FRAMES_A_VERDICT = 5
@@ -26,7 +27,7 @@ _SIDE_PX = 1280
 
 
 def export_examples(
-    results: Results, records: Sequence[TripRecord], folder: Path, workers: Workers, models_dir: Path | None
+    results: Results, records: Sequence[TripRecord], folder: Path, workers: Workers, models: ModelSet
 ) -> tuple[Counter[tuple[str, str]], list[str]]:
     """Write `folder/<behaviour>/<yes|no>/<group>/*.jpg`. Returns the counts, and why files went unread."""
     if folder.exists() and any(folder.iterdir()):
@@ -42,7 +43,7 @@ def export_examples(
     counts = Counter[tuple[str, str]]()
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
         plans = [(v, scene, list(_shots(scene, Path(scratch) / v.id))) for v, scene in taught]
-        failures = take_shots([shot for *_, shots in plans for shot in shots], workers, models_dir)
+        failures = take_shots([shot for *_, shots in plans for shot in shots], workers, models)
         for verdict, scene, shots in plans:
             # One person's trips stay together, so that validation never meets a face from training.
             person = scene.record.people.get(scene.seat) or f"{scene.record.trip} {scene.seat}"

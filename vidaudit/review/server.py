@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from vidaudit.errors import AuditError, InputError, UsageError
-from vidaudit.review.desk import Answer, Desk
+from vidaudit.review.session import Answer, ReviewSession
 from vidaudit.settings import validate
 
 _MAX_BODY_BYTES = 32_000
@@ -31,12 +31,12 @@ _HEADERS = {
 
 
 class ReviewServer(ThreadingHTTPServer):
-    def __init__(self, desk: Desk, port: int = 0) -> None:
+    def __init__(self, session: ReviewSession, port: int = 0) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise UsageError(f"--port {port}: {error.strerror}; leave it out to use a free one") from error
-        self.desk = desk
+        self.session = session
         # In the path, not a cookie: a browser sends cookies to every other port of this machine too.
         self.token = secrets.token_urlsafe(24)
         self.url = f"http://127.0.0.1:{self.server_port}/{self.token}/"
@@ -86,20 +86,20 @@ class _Handler(BaseHTTPRequestHandler):
         )
 
     def _get(self, kind: str, item_id: str) -> None:
-        desk = self.server.desk
+        session = self.server.session
         if kind in _PAGES and not item_id:
             name, content_type = _PAGES[kind]
             self._send((files("vidaudit.templates") / "review" / name).read_bytes(), content_type)
         elif kind == "queue":
-            self._send_json(desk.queue())
+            self._send_json(session.queue())
         elif kind == "scores":
-            self._send_json(desk.scores())
+            self._send_json(session.scores())
         elif kind == "item":
-            self._send_json(desk.details(item_id))
+            self._send_json(session.details(item_id))
         elif kind == "still":
-            self._send(desk.still(item_id).read_bytes(), "image/jpeg")
+            self._send(session.still(item_id).read_bytes(), "image/jpeg")
         elif kind == "clip":
-            self._send_range(desk.clip(item_id).read_bytes(), "video/mp4")
+            self._send_range(session.clip(item_id).read_bytes(), "video/mp4")
         else:
             self._refuse(HTTPStatus.NOT_FOUND, "there is no such page")
 
@@ -111,13 +111,13 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get_content_type() != "application/json":  # which no form on another site can send
             raise UsageError("send application/json")
         if kind == "undo":
-            self._send_json(self.server.desk.undo(item_id))
+            self._send_json(self.server.session.undo(item_id))
         elif kind == "verdict":
             try:
                 answer = validate(Answer, json.loads(body))
             except (ValueError, RecursionError, InputError) as error:
                 raise UsageError(f"not a verdict: {error}") from error
-            self._send_json(self.server.desk.answer(item_id, answer))
+            self._send_json(self.server.session.answer(item_id, answer))
         else:
             self._refuse(HTTPStatus.NOT_FOUND, "there is no such page")
 

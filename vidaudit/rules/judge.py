@@ -1,146 +1,91 @@
-"""A trip's signals to its events: a pure function of signals and policy."""
+"""A trip's signals to its events, as a pure function: detectors, then arbitration, then what could be seen."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from vidaudit import spans
-from vidaudit.behaviours import BEHAVIOURS
-from vidaudit.rules import cockpit
-from vidaudit.rules.activities import OBJECTS, POSTURES
-from vidaudit.rules.outcome import Curve, Event, Outcome
-from vidaudit.rules.phases import Phases, flight_phases, sterile
-from vidaudit.rules.policy import Policy
-from vidaudit.rules.seat import close_looks, judge_seat
-from vidaudit.rules.subject import Subject
-from vidaudit.rules.vehicle import judge_vehicle, parked
-from vidaudit.rules.wrist import judge_wrist, reconcile
+from vidaudit.rules import grade
+from vidaudit.rules.arbitrate import arbitrate
+from vidaudit.rules.behaviour import Behaviour
+from vidaudit.rules.context import Context, Rest
+from vidaudit.rules.policy import with_taught
+from vidaudit.rules.registry import in_force
+from vidaudit.rules.result import Curve, Event, RuleResult
+from vidaudit.rules.seat import SeatSignals, seats_of
+from vidaudit.rules.settings import Counted, Policy
+from vidaudit.rules.temporal import candidate
+from vidaudit.rules.wrist import judge_wrist
 from vidaudit.signals import Signals
-from vidaudit.spans import Spans
 
 
 @dataclass(frozen=True)
 class Judgement:
+    context: Context
+    seats: dict[str, SeatSignals]
+    results: list[RuleResult]
     events: list[Event]
-    observed: dict[str, dict[str, Spans]]  # by seat and behaviour, and for "eyes" and "hands"
-    not_assessed: dict[str, str]
-    phases: Phases
-    curves: dict[tuple[str, str, str], Curve]  # by seat, behaviour and origin
-    subjects: dict[str, Subject]
+    observed: grade.Observed
+
+    @property
+    def curves(self) -> dict[tuple[str, str, str], Curve]:
+        """By seat, behaviour and origin."""
+        return {(each.seat, each.behaviour, each.origin): each.curve for each in self.results if each.curve}
+
+    @property
+    def camera_faults(self) -> dict[str, float]:
+        """The seconds of each kind of fault that lasted long enough to need mending."""
+        kinds = {kind for seat in self.seats.values() for kind in seat.camera.faults}
+        total_s = {kind: max(spans.total(seat.camera.faults[kind]) for seat in self.seats.values()) for kind in kinds}
+        least_s = min(self.context.policy.camera.fault_s, self.context.duration_s / 2)
+        return {kind: round(total_s[kind], 1) for kind in sorted(kinds) if total_s[kind] >= least_s}
 
 
-def judge(
-    signals: Signals,
-    policy: Policy,
-    duration_s: float,
-    seats: Sequence[str],
-    rests: Sequence[cockpit.Rest] = (),
-) -> Judgement:
-    subjects = subjects_of(signals, policy)
-    video = {seat: judge_seat(subjects[seat], policy) if seat in subjects else [] for seat in seats}
-    phases: Phases = []
-    vehicle: list[Outcome] = []
-    wrist: list[Outcome] = []  # stays empty in a cockpit, where nothing says whose wrist it is
-    standing = spans.EMPTY
-    if policy.cockpit:
-        phases = flight_phases(signals.track, duration_s)
-        crew = list(cockpit.crew_outcomes(subjects, video, policy, phases, rests))
-        quiet = sterile(signals.track, phases, policy.sterile_below_ft)
-        for seat in seats:
-            own_rests = spans.merge([(start_s, end_s) for whose, start_s, end_s in rests if whose == seat])
-            video[seat] = cockpit.by_phase(video[seat], policy, phases, quiet, own_rests)
-            if seat != seats[0] and _one_lens(subjects):
-                video[seat] = [replace(o, events=[]) if o.behaviour == "camera_blocked" else o for o in video[seat]]
-            video[seat] += [outcome for whose, outcome in crew if whose == seat]
-    else:
-        vehicle = judge_vehicle(signals.vehicle, signals.track, policy.vehicle)
-        wrist = [outcome for outcome in judge_wrist(signals.wrist, policy.wrist) if policy.is_on(outcome.behaviour)]
-        standing = parked(signals.track, policy.vehicle)
-
-    events: list[Event] = []
-    curves: dict[tuple[str, str, str], Curve] = {}
-    observed: dict[str, dict[str, Spans]] = {}
-    for seat in seats:
-        found = [*reconcile(video[seat], wrist), *(event for outcome in vehicle for event in outcome.events)]
-        events += [replace(event, seat=seat) for event in found]
-        observed[seat] = _observed([*video[seat], *vehicle], wrist)
-        for origin, outcomes in {"video": video[seat], "wrist": wrist, "vehicle": vehicle}.items():
-            curves |= {(seat, each.behaviour, origin): each.curve for each in outcomes if each.curve}
-    events = [_unless_parked(event, standing) for event in events]
-    events.sort(key=lambda event: (event.start_s, event.seat, event.behaviour))
-    return Judgement(events, observed, _not_assessed(observed, policy, phases), phases, curves, subjects)
+def context_of(signals: Signals, policy: Policy, duration_s: float, rests: Sequence[Rest] = ()) -> Context:
+    """Whatever a taught model scored is judged, whether or not the policy names it."""
+    return Context(signals, with_taught(policy, signals.taught), duration_s, rests)
 
 
-def subjects_of(signals: Signals, policy: Policy) -> dict[str, Subject]:
-    by_seat = signals.video.partition_by("seat", as_dict=True) if signals.video.height else {}
-    return {str(seat): Subject(rows, policy.calibration) for (seat,), rows in by_seat.items()}
-
-
-def unseen_close_looks(subjects: dict[str, Subject], policy: Policy) -> Spans:
-    """The time that this policy wants a close look at and has had none."""
-    return spans.union(
-        *(
-            spans.subtract(spans.intersect(close_looks(subject, policy), subject.recorded), subject.closely_seen)
-            for subject in subjects.values()
-        )
-    )
-
-
-def _one_lens(subjects: dict[str, Subject]) -> bool:
-    details = [subject["detail"] for subject in subjects.values()]
-    return len(details) == 2 and np.array_equal(details[0], details[1], equal_nan=True)
-
-
-def _observed(outcomes: list[Outcome], wrist: list[Outcome]) -> dict[str, Spans]:
-    observed: dict[str, Spans] = defaultdict(lambda: spans.EMPTY)
-    for outcome in outcomes:
-        observed[outcome.behaviour] = spans.union(observed[outcome.behaviour], outcome.observed)
-    # A wrist is too weak a witness to clear anyone of what a camera could have seen.
-    observed |= {each.behaviour: each.observed for each in wrist if each.behaviour not in OBJECTS + POSTURES}
-    hands = spans.union(*(observed.get(name, spans.EMPTY) for name in OBJECTS))
-    logs = spans.union(*(each.observed for each in wrist))
-    return {**observed, "eyes": observed.get("eyes_closed", spans.EMPTY), "hands": hands, "wrist": logs}
-
-
-def _unless_parked(event: Event, standing: Spans) -> Event:
-    moving_s = event.end_s - event.start_s - spans.covered(standing, event.start_s, event.end_s)
-    if len(standing) and moving_s < min(2.0, (event.end_s - event.start_s) / 2):
-        return replace(event, status="exempt", reason=f"{event.reason} The vehicle was parked.")
-    return event
-
-
-def _not_assessed(observed: dict[str, dict[str, Spans]], policy: Policy, phases: Phases) -> dict[str, str]:
-    def ever(behaviour: str) -> bool:
-        return any(len(own.get(behaviour, ())) for own in observed.values())
-
-    reasons = {"seat_belt": "there is no model for seat belts"}
-    in_view = ever("hands")
-    if policy.cockpit:
-        if all(phase == "unknown" for *_, phase in phases):
-            reasons |= dict.fromkeys(("eating_drinking", "deck_unattended"), "the flight's phase is unknown")
-        if in_view:
-            reasons.setdefault("deck_unattended", "both seats must be in view")
-            reasons["crew_asleep"] = "both seats must be in view"
-    else:
-        reasons["fetching_item"] = "it needs a wrist log, and a gesture taught with `vidaudit learn gesture`"
-        reasons["speeding"] = "it needs a GPS track, and a speed limit in the policy"
-        if in_view:
-            reasons |= dict.fromkeys(POSTURES, "it is unreliable from this view until `vidaudit learn posture`")
-    if in_view:
-        reasons |= dict.fromkeys(policy.taught.keys() - BEHAVIOURS.keys(), "the scan had no model of that name")
-    return {name: why for name, why in reasons.items() if policy.is_on(name) and not ever(name)}
-
-
-def coverage(observed: dict[str, dict[str, Spans]], duration_s: float) -> dict[str, float]:
-    """The share of the trip in which each behaviour could be seen, averaged over the seats."""
-    names = sorted({name for own in observed.values() for name in own})
-    return {
-        name: round(float(np.mean([_share(own.get(name, spans.EMPTY), duration_s) for own in observed.values()])), 4)
-        for name in names
+def judge(context: Context, seat_names: Sequence[str]) -> Judgement:
+    policy, behaviours = context.policy, in_force(context.policy)
+    seats = {name: seat for name, seat in seats_of(context).items() if name in seat_names}
+    results = [result for behaviour in behaviours for result in _detect(behaviour, context, seats)]
+    if not policy.cockpit:  # where nothing says whose wrist it is
+        results += [each for each in judge_wrist(context.signals.wrist, policy.wrist) if policy.is_on(each.behaviour)]
+    events = arbitrate(results, context)
+    counts = [
+        _count(behaviour, policy.rule(behaviour.name), result, events)
+        for behaviour in behaviours
+        for result in results
+        if (result.behaviour, result.origin) == (behaviour.counts, "video")
+    ]
+    events = sorted([*events, *arbitrate(counts, context)], key=lambda event: event.start_s)
+    results += counts
+    observed = {
+        name: grade.observed_time([each for each in results if each.seat == name], seats.get(name), context)
+        for name in seat_names
     }
+    return Judgement(context, seats, results, events, observed)
 
 
-def _share(time: Spans, duration_s: float) -> float:
-    return float(spans.covered(time, 0, duration_s)) / duration_s if duration_s else 0.0
+def _detect(behaviour: Behaviour, context: Context, seats: dict[str, SeatSignals]) -> Iterator[RuleResult]:
+    rule = context.policy.rule(behaviour.name)
+    if behaviour.of_trip:
+        yield from behaviour.of_trip(context, seats, rule)
+    elif behaviour.cue:
+        yield from (behaviour.detect(seat, behaviour.cue(seat, rule)) for seat in seats.values())
+
+
+def _count(behaviour: Behaviour, rule: Counted, single: RuleResult, events: list[Event]) -> RuleResult:
+    """One candidate a trip, placed at the event that reaches the count."""
+    own = [e for e in events if (e.behaviour, e.seat, e.origin) == (single.behaviour, single.seat, "video")]
+    own, found = [event for event in own if event.status != "exempt"], []
+    if len(own) >= rule.min_count:
+        reason = f"{len(own)} {single.behaviour}s in this trip, against a limit of {rule.min_count}."
+        found.append(
+            candidate(behaviour.name, rule, own[rule.min_count - 1].time, len(own) / rule.min_count - 1, reason)
+        )
+    at_s = np.array([event.start_s for event in own])
+    curve = Curve(f"{single.behaviour.capitalize()}s so far", at_s, np.arange(1.0, len(own) + 1), rule.min_count)
+    return RuleResult(behaviour.name, single.observed, found, curve, single.seat)

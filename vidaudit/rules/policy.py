@@ -1,152 +1,64 @@
-"""A policy: every threshold of every rule. The values, and their reasons, are in policies/."""
+"""Reading policies: the shipped ones, a user's file that extends one, and those stored with a trip."""
 
-import hashlib
+from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import create_model
 
-from vidaudit.behaviours import BEHAVIOURS, Severity
 from vidaudit.errors import InputError, UsageError
-from vidaudit.rules.vehicle import VehicleSettings
-from vidaudit.rules.wrist import WristSettings
-from vidaudit.settings import Settings, overlay, read_toml, validate
+from vidaudit.rules.registry import BEHAVIOURS
+from vidaudit.rules.settings import Policy, Scored
+from vidaudit.settings import overlay, read_toml, validate
 
 SHIPPED = ("fleet", "classic", "cockpit")
 
-Share = Annotated[float, Field(gt=0, le=1)]
-
-
-class Rule(Settings):
-    enabled: bool = True
-    severity: Severity = "medium"
-    status: Literal["finding", "observation"] = "finding"
-    basis: str = ""
-
-
-class Timed(Rule):
-    min_duration_s: PositiveFloat = 2.0
-    bridge_s: NonNegativeFloat = 0.6  # a break this short does not end it
-    graver_from_s: list[PositiveFloat] = Field(default=[])  # each raises the severity by one
-
-
-class Scored(Timed):
-    min_score: Share = 0.5
-    same_within_s: NonNegativeFloat = 0.0  # events this close are one call, drink or cigarette
-    sure_after_s: PositiveFloat | None = None  # a score of 0.85 or more needs only this long
-
-
-class Counted(Rule):
-    min_count: PositiveInt
-
-
-class EyesClosed(Timed):
-    max_ratio: Share
-    by_appearance: bool
-    looking_down_deg: PositiveFloat
-
-
-class Drowsiness(Timed):
-    window_s: PositiveFloat
-    min_share: Share
-
-
-class Unresponsive(Timed):
-    slump_deg: PositiveFloat
-    max_movement: PositiveFloat
-
-
-class Yawn(Timed):
-    min_ratio: PositiveFloat
-    through_hand: bool
-
-
-class Nod(Timed):
-    drop_deg: PositiveFloat
-    drowsy_only: bool
-
-
-class LookingAway(Timed):
-    yaw_deg: PositiveFloat
-    down_deg: PositiveFloat
-    window_s: PositiveFloat
-    total_s: PositiveFloat
-
-
-class Disturbance(Timed):
-    face_distance: PositiveFloat
-    hand_distance: PositiveFloat
-    face_share: Share | None = None  # of the picture's width; replaces both distances
-
-
-class CameraBlocked(Timed):
-    max_detail: PositiveFloat
-
-
-class RestOverrun(Rule):
-    rest_allowed: bool
-    max_rest_s: PositiveFloat
-
-
-class Calibration(Settings):
-    enabled: bool
-    new_person_after_s: PositiveFloat
-
-
-class Policy(Settings):
-    name: str
-    cockpit: bool
-    retention_days: Annotated[int, Field(gt=0, le=36500)]
-    sterile_below_ft: PositiveFloat = 10000.0
-    calibration: Calibration
-    eyes_closed: EyesClosed
-    drowsiness: Drowsiness
-    unresponsive: Unresponsive
-    yawn: Yawn
-    frequent_yawning: Counted
-    nod: Nod
-    frequent_nodding: Counted
-    looking_away: LookingAway
-    phone_call: Scored
-    phone_use: Scored
-    eating_drinking: Scored
-    smoking: Scored
-    turning_back: Scored
-    infotainment: Scored
-    disturbance: Disturbance
-    camera_blocked: CameraBlocked
-    crew_asleep: Timed
-    deck_unattended: Timed
-    rest_overrun: RestOverrun
-    wrist: WristSettings = WristSettings()
-    vehicle: VehicleSettings = VehicleSettings()
-    taught: dict[str, Scored] = Field(default={})
-
-    @field_validator("taught")
-    @classmethod
-    def _new_names(cls, taught: dict[str, Scored]) -> dict[str, Scored]:
-        for name in taught.keys() & BEHAVIOURS.keys():
-            raise ValueError(f"{name} is built in; set it under [{name}]")
-        return taught
-
-    @property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
-
-    def rule(self, behaviour: str) -> Any:
-        return self.taught.get(behaviour) or getattr(self, behaviour)
-
-    def is_on(self, behaviour: str) -> bool:
-        rule = self.taught.get(behaviour) or getattr(self, behaviour, None)
-        return not isinstance(rule, Rule) or rule.enabled
+_TABLES: dict[str, Any] = {name: each.settings for name, each in BEHAVIOURS.items() if each.settings}
+WholePolicy = create_model("WholePolicy", __base__=Policy, __module__=__name__, **_TABLES)
 
 
 def load_policy(name_or_path: str) -> Policy:
+    return _shipped(name_or_path) if name_or_path in SHIPPED else _loaded(name_or_path)
+
+
+def _loaded(name_or_path: str) -> Policy:
     try:
-        return validate(Policy, {"name": Path(name_or_path).stem} | _values(name_or_path))
+        return _completed({"name": Path(name_or_path).stem} | _values(name_or_path))
     except InputError as error:
         raise UsageError(f"{name_or_path}: {error}") from error
+
+
+_shipped = cache(_loaded)
+
+
+def stored_policy(settings: dict[str, Any]) -> Policy:
+    """The policy of a stored trip. Rules and keys that were added since take their shipped values."""
+    return _completed(overlay(load_policy("cockpit" if settings.get("cockpit") else "fleet").model_dump(), settings))
+
+
+def with_taught(policy: Policy, names: Iterable[str]) -> Policy:
+    """The policy, with its defaults for each of these behaviours that it has no table for."""
+    new = {name: policy.defaults for name in names if name not in BEHAVIOURS}
+    return policy.model_copy(update={"taught": new | policy.taught})
+
+
+def _completed(values: dict[str, Any]) -> Policy:
+    """Each rule takes from `[defaults]` what its own table leaves out."""
+
+    def filled(table: Any, model: Any) -> Any:
+        defaults = {key: value for key, value in values["defaults"].items() if key in model.model_fields}
+        return overlay(defaults, table) if isinstance(table, dict) else table
+
+    taught = values.get("taught", {})
+    if not isinstance(taught, dict) or not isinstance(values["defaults"], dict):
+        return validate(WholePolicy, values)
+    for name in taught.keys() & BEHAVIOURS.keys():
+        raise InputError(f"'taught': {name} is built in; set it under [{name}]")
+    models = _TABLES | {name: Policy.model_fields[name].annotation for name in ("wrist", "vehicle")}
+    tables = {name: filled(values.get(name, {}), model) for name, model in models.items()}
+    return validate(WholePolicy, values | tables | {"taught": {n: filled(t, Scored) for n, t in taught.items()}})
 
 
 def _values(name_or_path: str) -> dict[str, Any]:

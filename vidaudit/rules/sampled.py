@@ -1,16 +1,10 @@
 """Spans and curves from a sensor's samples, which may come unevenly and with gaps."""
 
 import numpy as np
-import polars as pl
 
 from vidaudit import spans
-from vidaudit.rules.outcome import Curve
+from vidaudit.rules.result import Curve
 from vidaudit.spans import Spans
-
-
-def column(table: pl.DataFrame, name: str) -> np.ndarray:
-    """NaN where a value, or the whole column, is absent."""
-    return table[name].cast(float).to_numpy() if name in table.columns else np.full(table.height, np.nan)
 
 
 def while_true(t_s: np.ndarray, holds: np.ndarray, max_step_s: float) -> Spans:

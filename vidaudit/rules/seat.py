@@ -1,73 +1,65 @@
-"""Every video rule for one seat, and the time that they want a close look at."""
+"""One seat's signals, ready for the detectors. What a faulty camera showed of the person is unknown here."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
+import polars as pl
 
 from vidaudit import spans
-from vidaudit.rules import activities, eyes, head, mouth
-from vidaudit.rules.cues import Cue, event, worth_a_look
-from vidaudit.rules.outcome import Curve, Outcome
-from vidaudit.rules.policy import Counted, Policy
-from vidaudit.rules.subject import Subject
-from vidaudit.spans import Spans
+from vidaudit.rules.baseline import Baseline, calibrate
+from vidaudit.rules.camera import camera_faults
+from vidaudit.rules.context import Context
+from vidaudit.rules.timeline import Timeline
+from vidaudit.signals import MAX_GAP_S, PICTURE_COLUMNS
+
+T = TypeVar("T")
 
 
-class _VideoRule(NamedTuple):
-    judge: Callable[[Subject, Policy], Outcome]
-    cue: Callable[[Subject, Policy], Cue] | None = None
-    # For a rule that adds up over a window: the windows that may reach its limit.
-    windows: Callable[[Subject, Policy], Spans] | None = None
+class SeatSignals(Timeline):
+    def __init__(self, name: str, rows: pl.DataFrame, context: Context) -> None:
+        super().__init__(rows, context.policy.taught)
+        self.name, self.context, self.policy = name, context, context.policy
+        self.features: dict[Callable, Any] = {}
+        self.camera = camera_faults(Timeline(rows), self.policy.camera)
+        self._unusable = self.within(spans.union(*self.camera.faults.values()))
+        self.decoded &= ~self._unusable
+        self.recorded = self.when(self.decoded)
+        # Pose loses a turning body for a moment, and nobody leaves a seat and returns so quickly.
+        self.present = self.decoded & self.within(spans.merge(self.when(self["present"] == 1), MAX_GAP_S))
+
+    def _read(self, name: str) -> np.ndarray:
+        values = super()._read(name)
+        return values if name in PICTURE_COLUMNS else np.where(self._unusable, np.nan, values)
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        """Sample by sample, from the sparse ones alone, so that it does not depend on where dense ones fell."""
+        settings = self.policy.calibration
+        empty = spans.lasting(self.when(self.decoded & ~self.present), settings.new_person_after_s)
+        # A new person, or a camera that was moved, starts afresh.
+        stint = np.searchsorted(empty[:, 1], self.t_s, side="right") + 1j * np.nan_to_num(self["place"])
+        stints, own = np.unique(stint, return_inverse=True)
+        usable = self.sparse & self.present & np.isfinite(self["eye_ratio"]) & settings.enabled
+        slow = self.within(self.context.slower_than(self.policy.rule("looking_away").min_speed_kmh))
+        each = [calibrate(self, np.flatnonzero(usable & (own == n)), slow, self.policy) for n in range(len(stints))]
+        return Baseline(*np.array(each)[own].T)
 
 
-_RULES = {
-    "eyes_closed": _VideoRule(eyes.eyes_closed, eyes.closure_cue),
-    "drowsiness": _VideoRule(eyes.drowsiness, windows=eyes.drowsy_minutes),
-    "unresponsive": _VideoRule(head.unresponsive, head.slump_cue),
-    "yawn": _VideoRule(mouth.yawn, mouth.yawn_cue),
-    "nod": _VideoRule(head.nod, head.nod_cue),
-    "looking_away": _VideoRule(head.looking_away, head.away_cue, head.restless_windows),
-    "disturbance": _VideoRule(activities.disturbance, activities.disturbance_cue),
-    "camera_blocked": _VideoRule(activities.camera_blocked, activities.blocked_cue),
-}
-_COUNTED = {"frequent_yawning": "yawn", "frequent_nodding": "nod"}
+def feature(function: Callable[[SeatSignals], T]) -> Callable[[SeatSignals], T]:
+    """Works a function of a seat out once."""
+
+    @wraps(function)
+    def remembered(seat: SeatSignals) -> T:
+        if function not in seat.features:
+            seat.features[function] = function(seat)
+        return seat.features[function]
+
+    return remembered
 
 
-def judge_seat(subject: Subject, policy: Policy) -> list[Outcome]:
-    outcomes = {name: rule.judge(subject, policy) for name, rule in _rules(policy).items()}
-    for name, single in _COUNTED.items():
-        if policy.is_on(name) and single in outcomes:
-            outcomes[name] = _frequent(name, policy.rule(name), outcomes[single])
-    return list(outcomes.values())
-
-
-def close_looks(subject: Subject, policy: Policy) -> Spans:
-    """The time that must be seen closely for these rules to give what they would on every frame."""
-    rules = _rules(policy).values()
-    return spans.union(
-        *(worth_a_look(subject, rule.cue(subject, policy)) for rule in rules if rule.cue),
-        *(rule.windows(subject, policy) for rule in rules if rule.windows),
-    )
-
-
-def _rules(policy: Policy) -> dict[str, _VideoRule]:
-    by_score = {
-        name: _VideoRule(partial(activities.scored, behaviour=name), partial(activities.score_cue, behaviour=name))
-        for name in (*activities.OBJECTS, *activities.POSTURES, *policy.taught)
-    }
-    return {name: rule for name, rule in (_RULES | by_score).items() if policy.is_on(name)}
-
-
-def _frequent(behaviour: str, rule: Counted, single: Outcome) -> Outcome:
-    """One finding a trip, placed at the yawn or nod that reaches the count."""
-    count, events = len(single.events), []
-    if count >= rule.min_count:
-        last = single.events[rule.min_count - 1]
-        reason = f"{count} {single.behaviour}s in this trip, against a limit of {rule.min_count}."
-        confidence = float(np.mean([each.confidence for each in single.events]))
-        events.append(event(behaviour, rule, np.array([last.start_s, last.end_s]), confidence, reason))
-    at_s = np.array([each.start_s for each in single.events])
-    curve = Curve(f"{single.behaviour.capitalize()}s so far", at_s, np.arange(1.0, count + 1), rule.min_count)
-    return Outcome(behaviour, single.observed, events, curve)
+def seats_of(context: Context) -> dict[str, SeatSignals]:
+    video = context.signals.video
+    by_seat = video.partition_by("seat", as_dict=True) if video.height else {}
+    return {str(name): SeatSignals(str(name), rows, context) for (name,), rows in by_seat.items()}

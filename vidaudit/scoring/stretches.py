@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from vidaudit import spans
-from vidaudit.behaviours import BEHAVIOURS
 from vidaudit.results.records import StoredFile, TripRecord
+from vidaudit.rules.registry import BEHAVIOURS
 from vidaudit.scoring.score import LABELLED
 
 STRETCH_S = 10.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from vidaudit.errors import UsageError
 from vidaudit.sensors.gesture_windows import CHANNELS, CHANNELS_WITHOUT_GYROSCOPE, WEARINGS, Windows
-from vidaudit.weights import load_weights, save_weights, weight_files
+from vidaudit.weights import ModelSet, by_name, load_weights, save_weights
 
 SHIPPED = "built-in"
 BAND_FRAMES = 3
@@ -121,7 +121,7 @@ class Bank:
         )
 
 
-def load_banks(models_dir: Path | None) -> list[Bank]:
+def load_banks(models: ModelSet) -> list[Bank]:
     """The shipped bank, then the taught ones. For a gesture that several know, the last one counts."""
-    paths = weight_files("gestures", models_dir)
+    paths = by_name(models.gestures)
     return [Bank.load(path) for path in paths.values()]

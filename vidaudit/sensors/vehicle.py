@@ -5,7 +5,9 @@ import polars as pl
 
 from vidaudit.sensors.log import Log
 from vidaudit.sensors.motion import runs, unbroken, whole_samples, without_spikes
+from vidaudit.signals import column
 
+KMH_PER_MS = 3.6
 RATE_HZ = 5
 MAX_HOLE_S = 1.0
 MAX_FIX_STEP_S = 2.5
@@ -18,6 +20,7 @@ _SETTLING_S = 3.0
 _MAX_GPS_LAG_S = 3.0
 _MIN_AGREEMENT = 0.6  # the correlation with the change in GPS speed that proves an axis points forward
 _MIN_SPEED_CHANGE_MS2 = 0.25
+_EARTH_RADIUS_M = 6_371_000.0
 
 
 def vehicle_signals(log: Log) -> pl.DataFrame:
@@ -64,6 +67,14 @@ def speeds(track: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     fixes = track.select("t_s", pl.col("speed_ms").cast(float)).drop_nulls().drop_nans()
     t_s = fixes["t_s"].to_numpy()
     return t_s, without_spikes(t_s, fixes["speed_ms"].to_numpy(), MAX_FIX_STEP_S)
+
+
+def positions(track: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Times of the fixes that have a position, and that position in metres from the Earth's centre."""
+    lat, lon = np.radians(column(track, "lat_deg")), np.radians(column(track, "lon_deg"))
+    known = np.isfinite(lat + lon)
+    directions = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return column(track, "t_s")[known], directions[known] * _EARTH_RADIUS_M
 
 
 def _accelerations(

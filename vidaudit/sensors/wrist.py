@@ -1,7 +1,5 @@
 """A wrist log to signals: how well each second matches each gesture."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
@@ -11,12 +9,13 @@ from vidaudit.sensors.gesture_windows import WINDOW_S, Windows, cut_windows
 from vidaudit.sensors.log import Log
 from vidaudit.sensors.motion import has_gyroscope
 from vidaudit.sensors.wrist_paper import matching_degree, triggered_windows
+from vidaudit.weights import ModelSet
 
 SCORE, DEGREE = "score_", "degree_"
 MIN_RATE_HZ = 10
 
 
-def wrist_signals(log: Log, wrist: str | None, models_dir: Path | None) -> pl.DataFrame:
+def wrist_signals(log: Log, wrist: str | None, models: ModelSet) -> pl.DataFrame:
     """A row a second: `t_s`, the middle of a five-second window, and two columns for each gesture.
 
     `score_<gesture>` runs from 0 to 1. `degree_<gesture>` is the paper's matching degree, on the row nearest
@@ -25,7 +24,7 @@ def wrist_signals(log: Log, wrist: str | None, models_dir: Path | None) -> pl.Da
     if log.imu.is_empty():
         return pl.DataFrame(schema={"t_s": pl.Float64})
     check_usable(log)
-    return match_gestures(log.imu, wrist, load_banks(models_dir))
+    return match_gestures(log.imu, wrist, load_banks(models))
 
 
 def check_usable(log: Log) -> None:

@@ -63,8 +63,13 @@ def read_clips(
     cards: dict[Path, list[Clip]] = defaultdict(list)
     for found in videos:
         cards[found.card].append(Clip(found, read_name(found.path)))
-    road = [clip for card in cards.values() for clip in card if clip.name.role == "road" and clip.name.make]
     clips = [clip for card in cards.values() for clip in _without_copies(_of_people(card, ledger), ledger)]
+    road = [
+        clip
+        for card in cards.values()
+        for clip in card
+        if clip.name.role == "road" and clip.name.kind not in _UNWATCHED
+    ]
     logs = _read_sidecars(sidecars, ledger)
     beside = {(log.found.card, log.name.stamp): log for log in logs}
     probed = probe_all([clip.found.path for clip in clips])

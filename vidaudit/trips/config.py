@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
 from vidaudit import dates
-from vidaudit.behaviours import Seat
 from vidaudit.sensors.columns import USER_ROLES
 from vidaudit.sensors.log import Hints
 from vidaudit.sensors.units import Quantity, unit_named, unit_names
 from vidaudit.settings import Settings, overlay, read_toml, validate
 from vidaudit.tables import tidy_name
+from vidaudit.terms import Seat
 
 FILE_NAME = "trip.toml"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vidaudit.tables import squash
 from vidaudit.trips.discover import Found
-from vidaudit.trips.trip import Camera, PlacedLog
+from vidaudit.trips.trip import Camera, PlacedLog, Segment
 
 
 @dataclass(eq=False)
@@ -22,10 +22,12 @@ class Draft:
     utc_is_assumed: bool = False  # taken from a log that was only assumed to start with it
     on_card: bool = False
     cameras: list[Camera] = field(default_factory=list)
+    road: list[Segment] = field(default_factory=list)
     logs: list[PlacedLog] = field(default_factory=list)
     embedded: list[PlacedLog] = field(default_factory=list)  # used unless a log gives the speed
     is_flight: bool = False
     flight_number: str | None = None
+    unread: list[str] = field(default_factory=list)  # the sources of its files that have a problem
     notes: list[str] = field(default_factory=list)
 
     # The names that a log may be named after, squashed.

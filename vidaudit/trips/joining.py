@@ -63,8 +63,24 @@ def join_clips(clips: list[Clip], driver: Callable[[Clip], Hashable], ledger: Le
     drafts = []
     for channels in groups.values():
         runs = [(channel, run) for channel, its in channels.items() for run in _runs(its, driver)]
-        drafts += [draft for together in _at_once(runs) if (draft := _draft(together, ledger))]
+        own = [draft for together in _at_once(runs) if (draft := _draft(together, ledger))]
+        for its in channels.values():
+            _place_unclocked(its, own)
+        drafts += own
     return drafts
+
+
+def _place_unclocked(clips: list[Clip], drafts: list[Draft]) -> None:
+    """A broken clip whose time was in its header counts against the trip of the clip before it, or else after it."""
+    holders = {segment.source: draft for draft in drafts for camera in draft.cameras for segment in camera.segments}
+    ordered = sorted(clips, key=_place_in_series)
+    for place, clip in enumerate(ordered):
+        if clip.tracks or clip.sidecars or clip.name.stamp or clip.found.config.join is False:
+            continue
+        nearest = (holders.get(each.found.source) for each in [*reversed(ordered[:place]), *ordered[place:]])
+        # Numbered files that are each a trip of their own say nothing of each other.
+        if (draft := next(filter(None, nearest), None)) and (clip.name.make or len(draft.cameras[0].segments) > 1):
+            draft.unread.append(clip.found.source)
 
 
 def _runs(clips: list[Clip], driver: Callable[[Clip], Hashable]) -> list[_Run]:
@@ -215,6 +231,7 @@ def _draft(runs: list[tuple[str, _Run]], ledger: Ledger) -> Draft | None:
         return None
     first = next((clip for clip in used if clip.tracks), used[0])
     draft = Draft(first.found, first.found.card, max(run.end_s for _, run in runs) - zero_s, logs=logs)
+    draft.unread = [each.clip.found.source for _, run in runs for each in run.clips if not each.clip.tracks]
     draft.cameras, draft.on_card = _cameras(tracks, ledger), first.name.make is not None
     _set_clocks(draft, min((run for _, run in runs), key=lambda run: run.start_s).first, used)
     return draft

@@ -38,7 +38,7 @@ def place_logs(recordings: list[Recording], drafts: list[Draft], ledger: Ledger)
         filmed = near[recording.found]
         for draft in filmed if recording.is_flight else ():
             # Footage beside a flight log must not pass for a drive, even where the log does not fit it.
-            draft.is_flight |= draft.card == _home(recording)
+            draft.is_flight |= draft.card == home_of(recording.found)
         try:
             if _place(recording, filmed or board.other_logs(recording), suitors):
                 continue
@@ -66,7 +66,7 @@ class _Board:
 
     def near(self, recording: Recording) -> list[Draft]:
         """The cameras' trips that a log may join: those in or below its folder."""
-        path, home = recording.found.path, _home(recording)
+        path, home = recording.found.path, home_of(recording.found)
         drafts = self._filmed.get(path.parent) or self._filmed.get(home, [])
         if not drafts and not columns.recording_name(path):
             # An app's export is a folder of any name, whose files are named after their sensors.
@@ -75,7 +75,7 @@ class _Board:
 
     def other_logs(self, recording: Recording) -> list[Draft]:
         """The trips of logs beside it that lack what it holds. Two tracks may be two vehicles'."""
-        drafts = self._logs_only[_home(recording)]
+        drafts = self._logs_only[home_of(recording.found)]
         return self._narrow(recording, [d for d in drafts if not any(_alike(log, recording.log) for log in d.logs)])
 
     @staticmethod
@@ -91,8 +91,9 @@ class _Board:
         return (_by_name(recording, drafts) if len(drafts) > 1 else None) or drafts
 
 
-def _home(recording: Recording) -> Path:
-    folder = recording.found.card
+def home_of(log: Found) -> Path:
+    """The folder whose trips a log may belong to."""
+    folder = log.card
     while _LOG_FOLDER.fullmatch(folder.name[:40]):
         folder = folder.parent
     return folder
@@ -244,7 +245,9 @@ def _attach(recording: Recording, draft: Draft, at_s: float, note: str | None = 
 
 
 def _alone(recording: Recording) -> Draft:
-    draft = Draft(recording.found, _home(recording), recording.log.duration_s, clock_is_sure=recording.clock_is_sure)
+    draft = Draft(
+        recording.found, home_of(recording.found), recording.log.duration_s, clock_is_sure=recording.clock_is_sure
+    )
     _attach(recording, draft, 0.0)
     return draft
 

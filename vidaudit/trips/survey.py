@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import datetime, time
@@ -14,11 +15,12 @@ from vidaudit.errors import InputError
 from vidaudit.sensors import read
 from vidaudit.tables import tidy_name
 from vidaudit.trips.clips import VIDEO_SUFFIXES, Clip, ProbeAll, read_clips, sidecar_name
+from vidaudit.trips.config import Rest
 from vidaudit.trips.discover import Found, Ledger, discover
 from vidaudit.trips.draft import Draft
 from vidaudit.trips.joining import join_clips
 from vidaudit.trips.names import is_card_folder
-from vidaudit.trips.placing import place_logs
+from vidaudit.trips.placing import home_of, place_logs
 from vidaudit.trips.recordings import read_recordings
 from vidaudit.trips.roster import ANY_ZONE_S, Roster
 from vidaudit.trips.telemetry import add_telemetry
@@ -46,8 +48,49 @@ def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = Non
     drafts = join_clips(clips, cache(partial(_driver, duties)), ledger)
     add_telemetry(drafts, clips, road)
     drafts = place_logs(read_recordings(logs, ledger), drafts, ledger)
-    trips = [_trip(draft, duties, ledger) for draft in sorted(drafts, key=lambda draft: draft.first.source)]
+    drafts.sort(key=lambda draft: draft.first.source)
+    _blame_logs([*sidecars, *logs], drafts, ledger)
+    trips = [_trip(draft, duties, ledger) for draft in drafts]
+    _check_rests(drafts, trips, ledger)
+    by_file = defaultdict(list)
+    for problem in ledger.problems:
+        by_file[problem.file].append(problem)
+    trips = [
+        replace(trip, problems=tuple(sorted({problem for source in draft.unread for problem in by_file[source]})))
+        for draft, trip in zip(drafts, trips, strict=True)
+    ]
     return Survey(trips, dict(sorted(ledger.skipped.items())), sorted(set(ledger.problems)), ledger.base)
+
+
+def _blame_logs(logs: list[Found], drafts: list[Draft], ledger: Ledger) -> None:
+    """A log that cannot be read counts against the trip that it is named after, or the only one beside it."""
+    broken = {problem.file for problem in ledger.problems}
+    broken -= {source for draft in drafts for log in draft.logs for source in log.sources}
+    for found in (found for found in logs if found.source in broken):
+        near = [draft for draft in drafts if draft.first.path.is_relative_to(home_of(found))]
+        stem = found.path.stem.lower()
+        stems = {d: [s.path.stem.lower() for camera in d.cameras for s in camera.segments] for d in near}
+        named = [draft for draft in near if any(own.startswith(stem) or stem.startswith(own) for own in stems[draft])]
+        if len(owners := named or near) == 1:
+            owners[0].unread.append(found.source)
+
+
+def _check_rests(drafts: list[Draft], trips: list[Trip], ledger: Ledger) -> None:
+    """A rest that lies in none of the recordings that it is declared for was most likely typed in another zone."""
+    declared: dict[tuple[Path, Rest], list[tuple[Draft, bool]]] = defaultdict(list)
+    for draft, trip in zip(drafts, trips, strict=True):
+        if len(trip.rests) == len(draft.first.config.rest):  # or else it has a problem already
+            for rest, (_, start_s, end_s) in zip(draft.first.config.rest, trip.rests, strict=True):
+                declared[draft.card, rest].append((draft, start_s < trip.duration_s and end_s > 0))
+    for (_, rest), own in declared.items():
+        for draft, _ in () if any(inside for _, inside in own) else own:
+            times = " to ".join(f"{t:g} s" if isinstance(t, float) else str(t) for t in (rest.start, rest.end))
+            ledger.fault(
+                draft.first,
+                f"the {rest.seat} seat's rest from {times} in trip.toml lies outside this flight; "
+                "give it by the camera's clock, or in seconds from the first frame",
+            )
+            draft.unread.append(draft.first.source)
 
 
 def _by_kind(files: list[Found], roster: Path | None, ledger: Ledger) -> tuple[list[Found], ...]:
@@ -122,6 +165,7 @@ def _trip(draft: Draft, roster: Roster, ledger: Ledger) -> Trip:
             )
             for camera in draft.cameras
         ),
+        road=tuple(replace(s, trip_start_s=s.trip_start_s - zero_s) for s in draft.road),
         logs=tuple(replace(log, trip_start_s=log.trip_start_s - zero_s) for log in logs),
         start_local=None if draft.local_s is None else dates.local_time(draft.local_s + zero_s),
         start_utc=None if utc_s is None else dates.utc_time(utc_s + zero_s),
@@ -129,6 +173,7 @@ def _trip(draft: Draft, roster: Roster, ledger: Ledger) -> Trip:
         vehicle=config.vehicle or rostered or _vehicle_folder(draft, ledger),
         flight_number=config.flight_number or draft.flight_number,
         is_flight=is_flight,
+        time_zone=config.time_zone,
         drive_side=config.drive_side,
         seat_regions={str(seat): region for seat, region in config.seats.items()},
         rests=tuple(rests),

@@ -1,4 +1,4 @@
-"""Giving trips the GPS that their cameras wrote into the videos, and the time zone that it shows."""
+"""Giving trips their road cameras, the GPS that was written into the videos, and the time zone that it shows."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -20,13 +20,19 @@ _MAX_DRIFT_S = 3
 def add_telemetry(drafts: list[Draft], clips: list[Clip], road: list[Clip]) -> None:
     """Only two files of each card are tried here, all in one run of exiftool. The scan reads the rest."""
     by_path = {clip.found.path: clip for clip in clips}
-    fronts = {(clip.found.card, dates.reading(clip.name.stamp)): clip for clip in reversed(road) if clip.name.stamp}
+    fronts = {_moment(clip): clip for clip in sorted(road, key=lambda clip: not clip.name.is_copy)}
     cards: dict[Hashable, list[tuple[Draft, PlacedLog]]] = defaultdict(list)
     for draft in sorted(drafts, key=lambda draft: draft.local_s or 0):
         for segment in draft.cameras[0].segments if draft.cameras else ():
             clip = by_path[segment.path]
+            front, late_s = _front(clip, fronts)
+            if front:
+                start_s = segment.trip_start_s + late_s
+                draft.road.append(Segment(front.found.path, front.found.source, 0, start_s, segment.duration_s))
+            # Often only the road camera's file holds the GPS.
+            carrier = (front, late_s) if front and front.name.make else (clip, 0)
             if clip.name.make.embeds_gps if clip.name.make else _may_embed(segment.path):
-                cards[draft.card, draft.on_card].append((draft, _log(draft, segment, *_carrier(clip, fronts))))
+                cards[draft.card, draft.on_card].append((draft, _log(draft, segment, *carrier)))
     try:
         tried = {key: [_middle_of_trip(logs, 0), _middle_of_trip(logs, -1)] for key, logs in cards.items()}
         found = embedded.extract(sorted({log.log.paths[0] for pair in tried.values() for _, log in pair}))
@@ -84,13 +90,17 @@ def _day(draft: Draft) -> Hashable:
     return draft.card, draft.on_card, (draft.local_s or 0) // dates.DAY_S
 
 
-def _carrier(clip: Clip, fronts: dict[tuple[Path, float], Clip]) -> tuple[Clip, int]:
-    """The file that holds a clip's GPS, often only the road camera's, and how much later it starts."""
-    if clip.name.stamp:
-        for late_s in sorted(range(-_MAX_DRIFT_S, _MAX_DRIFT_S + 1), key=abs):
-            if front := fronts.get((clip.found.card, dates.reading(clip.name.stamp) + late_s)):
-                return front, late_s
-    return clip, 0
+def _moment(clip: Clip, late_s: int = 0) -> Hashable:
+    name = clip.name
+    return clip.found.card, name.series, name.count, name.stamp and dates.reading(name.stamp) + late_s
+
+
+def _front(clip: Clip, fronts: dict[Hashable, Clip]) -> tuple[Clip | None, int]:
+    """The road camera's file for a clip, and how much later it starts."""
+    for late_s in sorted(range(-_MAX_DRIFT_S, _MAX_DRIFT_S + 1), key=abs):
+        if front := fronts.get(_moment(clip, late_s)):
+            return front, late_s
+    return None, 0
 
 
 def _may_embed(path: Path) -> bool:

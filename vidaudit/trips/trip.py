@@ -55,6 +55,7 @@ class Trip:
     name: str  # flat, file-safe on every system, unique in a survey, and the same on a rescan
     duration_s: float
     cameras: tuple[Camera, ...] = ()
+    road: tuple[Segment, ...] = ()  # of the road camera, which is read only to tell a standstill
     logs: tuple[PlacedLog, ...] = ()
     start_local: datetime | None = None
     start_utc: datetime | None = None
@@ -62,9 +63,11 @@ class Trip:
     vehicle: str | None = None
     flight_number: str | None = None
     is_flight: bool = False
+    time_zone: str | None = None
     drive_side: Literal["left", "right"] | None = None
     seat_regions: dict[str, tuple[float, float, float, float]] = field(default_factory=dict)  # x0 y0 x1 y1
     rests: tuple[tuple[str, float, float], ...] = ()  # seat, start_s, end_s
+    problems: tuple[Problem, ...] = ()  # its files that could not be read
     notes: tuple[str, ...] = ()  # what had to be assumed
 
     @property

@@ -12,7 +12,7 @@ from vidaudit.vision.networks import Networks
 from vidaudit.weights import load_weights, shipped_dir
 
 STATES = ("open", "shut", "hidden")
-HEAD = shipped_dir() / "eyes" / "state.safetensors"
+CLASSIFIER = shipped_dir() / "eyes" / "state.safetensors"
 
 _INPUT_PX = 64
 _MARGIN = 2.3  # the network was trained on crops this many eye widths wide
@@ -41,8 +41,8 @@ def eye_region(mesh: Mesh, side: str) -> Region:
 def read_eye(networks: Networks, picture: Picture, mesh: Mesh, side: str) -> Eye:
     region = eye_region(mesh, side)
     contour, iris, *layers = networks.run("iris", picture.crop(region, _INPUT_PX))
-    head = _head()
-    logits = np.maximum(eye_features(layers) @ head["w0"] + head["b0"], 0) @ head["w1"] + head["b1"]
+    weights = _classifier()
+    logits = np.maximum(eye_features(layers) @ weights["w0"] + weights["b0"], 0) @ weights["w1"] + weights["b1"]
     odds = np.exp(logits - logits.max())
     points = contour.reshape(-1, 3)[:16, :2] / _INPUT_PX
     # Width in three dimensions, so that a turned head does not make the eye look more open.
@@ -55,12 +55,12 @@ def read_eye(networks: Networks, picture: Picture, mesh: Mesh, side: str) -> Eye
 
 
 def eye_features(layers: list[np.ndarray]) -> np.ndarray:
-    """What the eye-state head reads. The network has worked these out anyway, so the head is nearly free."""
+    """What the eye classifier reads. The network has worked these out anyway, so it is nearly free."""
     trunk, middle, *ends = layers
     pooled = [part.mean(axis=(0, 1)) for part in (trunk, trunk[3:5, 2:6], middle[1:3, 1:3], *ends)]
     return np.concatenate(pooled)
 
 
 @cache
-def _head() -> dict[str, np.ndarray]:
-    return load_weights(HEAD)[0]
+def _classifier() -> dict[str, np.ndarray]:
+    return load_weights(CLASSIFIER)[0]

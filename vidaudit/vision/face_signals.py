@@ -1,4 +1,4 @@
-"""A face, and a picture as a whole, as numbers."""
+"""A face as numbers."""
 
 import cv2
 import numpy as np
@@ -8,9 +8,9 @@ from vidaudit.vision.detector import Box
 from vidaudit.vision.eyes import read_eye
 from vidaudit.vision.mesh import Mesh
 from vidaudit.vision.networks import Networks
+from vidaudit.vision.scene import picture_change
 
 _FAR_EYE_HIDDEN_DEG = 32.0
-_DARK = 30.0  # mean luma, where black is 16
 _PLAINLY_OPEN = -4.0  # log-odds of being shut
 
 
@@ -40,16 +40,25 @@ def face_quality(picture: Picture, face: Box) -> dict[str, float]:
     return {"face_px": face.size, "face_brightness": float(grey.mean()), "face_contrast": float(grey.std())}
 
 
-def lit(picture: Picture) -> Picture:
-    """The picture in which to look for faces. CLAHE finds more of them in the dark, and misreads eyes otherwise."""
-    return picture.equalised() if picture_signals(picture)["brightness"] < _DARK else picture
+class FacePatch:
+    """A face and its surroundings at one moment, to tell later whether it is alive."""
 
+    def __init__(self, picture: Picture, face: Box) -> None:
+        self._region = Region(face.x, face.y, 2 * face.size, 2 * face.size)
+        self._grey = self._cut(picture)[8:-8, 8:-8]
 
-def picture_signals(picture: Picture) -> dict[str, float]:
-    """`detail` is the strength of the edges at a coarse scale, where sensor noise has averaged away."""
-    # The margins are left out: they hold the camera's clock and logo, which show through any cover.
-    inner = Region(picture.width / 2, picture.height / 2, picture.width * 0.9, picture.height * 0.7)
-    small = picture.grey(inner, 48, 24)
-    edges = np.abs(cv2.Laplacian(small, cv2.CV_16S)).ravel()
-    strong = len(edges) * 98 // 100
-    return {"brightness": float(small.mean()), "detail": float(np.partition(edges, strong)[strong])}
+    def change(self, picture: Picture) -> float:
+        """What has changed since, beyond what shifting and turning a flat picture can explain."""
+        now, start = self._cut(picture), np.array([[1, 0, 8], [0, 1, 8]], np.float32)
+        criteria = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-4)
+        whole = np.ones(now.shape, np.uint8)
+        try:
+            _, warp = cv2.findTransformECC(self._grey, now, start, cv2.MOTION_AFFINE, criteria, whole, 1)
+        except cv2.error:  # too unlike to be aligned
+            return 1.0
+        aligned = cv2.warpAffine(now, warp, self._grey.shape, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+        before, after = (cv2.resize(each, (16, 16), interpolation=cv2.INTER_AREA) for each in (self._grey, aligned))
+        return picture_change(before - before.mean(), after - after.mean())
+
+    def _cut(self, picture: Picture) -> np.ndarray:
+        return cv2.GaussianBlur(picture.grey(self._region, 64).astype(np.float32), (0, 0), 1)

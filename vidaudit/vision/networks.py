@@ -15,6 +15,7 @@ from vidaudit.errors import AuditError
 from vidaudit.video.gpu import start_gpu_decoding
 from vidaudit.vision.batching import Batcher
 from vidaudit.vision.store import ensure_networks, network_path
+from vidaudit.weights import SHIPPED_MODELS, ModelSet
 
 GPU_BATCH = 4
 # A call to a GPU that many workers share takes as long as the small networks do on a core, so only these go there.
@@ -46,8 +47,8 @@ def open_session(path: Path, device: str) -> onnxruntime.InferenceSession:
 class Networks:
     """The manifest's networks by name, each loaded on first use. Threads may share them."""
 
-    def __init__(self, models_dir: Path | None, device: str, batch: int = 1) -> None:
-        self.models_dir, self.device, self._batch = models_dir, device, batch
+    def __init__(self, models: ModelSet, device: str, batch: int = 1) -> None:
+        self.models, self.device, self._batch = models, device, batch
         self._runners: dict[str, Callable[[np.ndarray], list[np.ndarray]]] = {}
         self._loading = threading.Lock()
 
@@ -59,27 +60,27 @@ class Networks:
         return self._runners[name](rgb)
 
     def _load(self, name: str) -> Callable[[np.ndarray], list[np.ndarray]]:
-        ensure_networks(self.models_dir)  # a cluster's nodes each have their own cache
+        ensure_networks(self.models)  # a cluster's nodes each have their own cache
         device = self.device if name in _ON_GPU else "cpu"
-        session = open_session(network_path(name, device, self.models_dir), device)
+        session = open_session(network_path(name, device, self.models), device)
         if self._batch > 1 and device == self.device:
             return Batcher(lambda batch: session.run(None, {"rgb": batch}), self._batch)
         return lambda rgb: [output[0] for output in session.run(None, {"rgb": rgb[None]})]
 
 
 @cache
-def open_networks(models_dir: Path | None = None, device: str = "cpu") -> Networks:
+def open_networks(models: ModelSet = SHIPPED_MODELS, device: str = "cpu") -> Networks:
     """This process's networks. Batches gain nothing on a CPU."""
     cv2.setNumThreads(1)
-    return Networks(models_dir, device, GPU_BATCH if device == "cuda" else 1)
+    return Networks(models, device, GPU_BATCH if device == "cuda" else 1)
 
 
-def cuda_fault(models_dir: Path | None) -> str | None:
+def cuda_fault(models: ModelSet) -> str | None:
     """Why this machine cannot run a network on a GPU; None if it just has."""
     if not shutil.which("nvidia-smi"):
         return "no NVIDIA driver is installed"
     try:
-        open_networks(models_dir, "cuda").run("pose", np.zeros((256, 256, 3), np.uint8))
+        open_networks(models, "cuda").run("pose", np.zeros((256, 256, 3), np.uint8))
     except Exception as error:  # a session that loads can still fail on its first run
         return str(error)
     return None

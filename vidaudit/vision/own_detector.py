@@ -12,12 +12,11 @@ from pydantic import Field
 from vidaudit.errors import AuditError, InputError, UsageError
 from vidaudit.settings import Settings, read_toml, validate
 from vidaudit.video.picture import Picture
+from vidaudit.vision.classifiers import Sighting
 from vidaudit.vision.detector import Box
-from vidaudit.vision.heads import Sighting, check_name
 from vidaudit.vision.networks import open_session
 from vidaudit.vision.patches import belongs, from_face
 
-MANIFEST = "manifest.toml"
 _ANY_PHONE = "phone"  # a call if at the head, else phone use
 _LETTERBOX_GREY = 114
 _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
@@ -97,7 +96,7 @@ class OwnDetector:
         for label, meaning in self._entry.behaviours.items():
             if label not in self._classes:
                 raise InputError(f"'{label}' is not among the classes: {', '.join(self._classes)}")
-            for name in ["phone_call", "phone_use"] if meaning == _ANY_PHONE else [check_name(meaning)]:
+            for name in ["phone_call", "phone_use"] if meaning == _ANY_PHONE else [meaning]:
                 plain, phones = self._columns.setdefault(name, ([], []))
                 (phones if meaning == _ANY_PHONE else plain).append(self._classes.index(label))
 

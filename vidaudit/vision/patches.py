@@ -1,4 +1,4 @@
-"""The two views in which objects are sought, as the backbone's tokens: a wide glance and a close look."""
+"""The two views in which objects are sought, as the backbone's tokens: a wide crop and a zoom crop."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,8 +18,8 @@ _PATCH_PX = 14
 # Lengths are in face sizes, x then y.
 _MOUTH = np.array([0, 0.3])  # from the face's centre
 _REACH = np.array([[-2.7, -1.1], [2.7, 2.8]])  # from the mouth: both arms, and down to the lap
-_SHARP_WITHIN = 1.3  # further from the mouth than this, the glance's patches grow with distance
-_FINEST_PATCH = 0.18  # the least of a glance, and every patch of a close look before its zoom
+_SHARP_WITHIN = 1.3  # further from the mouth than this, the wide crop's patches grow with distance
+_FINEST_PATCH = 0.18  # the least of a wide crop, and every patch of a zoom crop before its zoom
 _MAX_STRETCH = 1.25
 _BODY_LENGTH = 2.5
 
@@ -30,7 +30,7 @@ class Patches:
     places: np.ndarray  # each patch's centre in the picture's pixels
 
 
-def glance(networks: Networks, picture: Picture, face: Box) -> Patches:
+def wide_crop(networks: Networks, picture: Picture, face: Box) -> Patches:
     """All within the subject's reach that the picture shows, sampled most finely at the mouth."""
     mouth, unit = np.array([face.x, face.y]) + _MOUTH * face.size, _SHARP_WITHIN * face.size
     window = np.clip(mouth + _REACH * face.size, 0, (picture.width, picture.height))
@@ -54,7 +54,7 @@ def glance(networks: Networks, picture: Picture, face: Box) -> Patches:
     return _patches(networks, rgb, to_picture(_centres()), face)
 
 
-def close_look(networks: Networks, picture: Picture, face: Box, place: np.ndarray, zoom: float) -> Patches:
+def zoom_crop(networks: Networks, picture: Picture, face: Box, place: np.ndarray, zoom: float) -> Patches:
     """The surroundings of one place, finely enough to tell a cigarette from a finger."""
     region = Region(*place, *GRID * _FINEST_PATCH / zoom * face.size)
     return _patches(networks, picture.crop(region, *GRID * _PATCH_PX), region.to_picture(_centres()), face)

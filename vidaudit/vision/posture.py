@@ -11,7 +11,7 @@ from vidaudit.vision.detector import Box
 from vidaudit.vision.networks import sigmoid
 from vidaudit.vision.pose import ELBOWS, MOUTH, SHOULDERS, VISIBLE, WRISTS, Body
 from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
-from vidaudit.weights import weight_files
+from vidaudit.weights import ModelSet, by_name
 
 SHIPPED, TAUGHT = "any_camera", "taught"
 REPORTED = ("turning_back", "infotainment")  # the postures that are findings by themselves
@@ -25,13 +25,13 @@ _DOUBT = 0.35
 _MAX_SUPPORT_LOGIT = 1.0
 
 
-def posture_files(models_dir: Path | None) -> list[Path]:
+def posture_files(models: ModelSet) -> list[Path]:
     """The classifiers in use: ours, then the taught one if there is one."""
-    files = weight_files("posture", models_dir)
+    files = by_name(models.postures)
     return [files[name] for name in (SHIPPED, TAUGHT) if name in files]
 
 
-def body_signals(body: Body, face: Box, models_dir: Path | None) -> dict[str, float]:
+def body_signals(body: Body, face: Box, models: ModelSet) -> dict[str, float]:
     """Scalars, NaN where they cannot be told. Distances are in face sizes.
 
     While the face is hidden, `face` is where it was last seen.
@@ -39,7 +39,7 @@ def body_signals(body: Body, face: Box, models_dir: Path | None) -> dict[str, fl
     shoulders_seen = bool((body.visibility[SHOULDERS] >= VISIBLE).any())
     shoulders_y = body.points[SHOULDERS, 1].mean() if shoulders_seen else math.nan
     hands = body.hands[body.visibility[WRISTS] >= VISIBLE]
-    likely = postures(body, face, _models(models_dir))
+    likely = postures(body, face, _classifiers(models))
     signals = {
         **{name: likely[name] for name in REPORTED},
         **{f"posture_{name}": likely[name] for name in SUPPORTING},
@@ -52,10 +52,10 @@ def body_signals(body: Body, face: Box, models_dir: Path | None) -> dict[str, fl
     return {name: float(value) for name, value in signals.items()}
 
 
-def postures(body: Body, face: Box, models: Sequence[PostureModel]) -> dict[str, float]:
+def postures(body: Body, face: Box, classifiers: Sequence[PostureModel]) -> dict[str, float]:
     """Each class's probability: from a taught model that is trusted on it, else ours if the view allows."""
     skeleton = Skeletons.of(body, face)
-    likely, *taught = (dict(zip(CLASSES, m.probabilities(skeleton)[0], strict=True)) for m in models)
+    likely, *taught = (dict(zip(CLASSES, m.probabilities(skeleton)[0], strict=True)) for m in classifiers)
     seen = body.visibility >= VISIBLE
     if not (seen[ELBOWS] & seen[SHOULDERS]).any():
         # Without an arm, square shoulders can clear a driver of a turn, and nothing can accuse them.
@@ -64,15 +64,15 @@ def postures(body: Body, face: Box, models: Sequence[PostureModel]) -> dict[str,
     if body.torso_yaw_deg < _SIDE_VIEW_DEG:
         # From the front, the console is behind the camera, and a reach for it looks like a hand on the wheel.
         likely["infotainment"] = math.nan
-    for model, probabilities in zip(models[1:], taught, strict=True):
+    for model, probabilities in zip(classifiers[1:], taught, strict=True):
         likely |= {name: probabilities[name] for name in model.trusted}
     return likely
 
 
-def supported(head_score: np.ndarray, posture_probability: np.ndarray) -> np.ndarray:
-    """A head's score, moved a bounded way by the posture, so that an accusation still needs the object."""
+def supported(score: np.ndarray, posture_probability: np.ndarray) -> np.ndarray:
+    """An object's score, moved a bounded way by the posture, so that an accusation still needs the object."""
     support = np.nan_to_num(np.clip(_logit(posture_probability), 0, _MAX_SUPPORT_LOGIT))
-    return sigmoid(_logit(head_score) + support)
+    return sigmoid(_logit(score) + support)
 
 
 def _twisted(body: Body, face: Box, shoulders_y: float) -> float:
@@ -89,8 +89,8 @@ def _twisted(body: Body, face: Box, shoulders_y: float) -> float:
 
 
 @cache
-def _models(models_dir: Path | None) -> list[PostureModel]:
-    return [PostureModel.load(path) for path in posture_files(models_dir)]
+def _classifiers(models: ModelSet) -> list[PostureModel]:
+    return [PostureModel.load(path) for path in posture_files(models)]
 
 
 def _nearest(hands: np.ndarray, place: np.ndarray, face: Box) -> float:

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from vidaudit.errors import AuditError
 from vidaudit.files import sha256_of, write_whole
 from vidaudit.settings import read_toml
-from vidaudit.weights import shipped_dir
+from vidaudit.weights import SHIPPED_MODELS, ModelSet, shipped_dir
 
 DEVICES = ("cpu", "cuda")
 
@@ -24,23 +24,23 @@ def manifest() -> dict[str, Any]:
     return read_toml(shipped_dir() / "manifest.toml")
 
 
-def network_path(name: str, device: str, models_dir: Path | None) -> Path:
-    """Where a converted network is kept: in `models_dir` if it is there, else in the user's cache."""
+def network_path(name: str, device: str, models: ModelSet) -> Path:
+    """Where a converted network is kept: in the models' folder if it is there, else in the user's cache."""
     file = Path("onnx", f"{name}-r{manifest()['networks'][name]['revision']}-{device}.onnx")
     cached = user_cache_path("vidaudit") / file
-    if models_dir is None or (cached.is_file() and not (models_dir / file).is_file()):
+    if models.folder is None or (cached.is_file() and not (models.folder / file).is_file()):
         return cached
-    return models_dir / file
+    return models.folder / file
 
 
-def ensure_networks(models_dir: Path | None = None) -> None:
+def ensure_networks(models: ModelSet = SHIPPED_MODELS) -> None:
     """Fetch and convert whatever is missing. Several processes may do so at once."""
     for source in manifest()["sources"]:
-        if missing := _missing(source, models_dir):
+        if missing := _missing(source, models):
             folder = next(iter(missing.values())).parent
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / ".lock"), tempfile.TemporaryDirectory() as scratch:
-                if missing := _missing(source, models_dir):
+                if missing := _missing(source, models):
                     original = fetch(source, Path(scratch))
                     for (name, device), path in missing.items():
                         write_whole(path, convert(name, device, original))
@@ -78,9 +78,9 @@ def convert(name: str, device: str, original: Path) -> bytes:
     return from_tflite.convert(data, entry["outputs"], entry["darkest"], device == "cpu").SerializeToString()
 
 
-def _missing(source: str, models_dir: Path | None) -> dict[tuple[str, str], Path]:
+def _missing(source: str, models: ModelSet) -> dict[tuple[str, str], Path]:
     names = [name for name, entry in manifest()["networks"].items() if entry["source"] == source]
-    paths = {(name, device): network_path(name, device, models_dir) for name in names for device in DEVICES}
+    paths = {(name, device): network_path(name, device, models) for name in names for device in DEVICES}
     return {key: path for key, path in paths.items() if not path.is_file()}
 
 

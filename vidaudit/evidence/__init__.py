@@ -1,0 +1,1 @@
+"""Stills and clips of events, for the report and the review page."""

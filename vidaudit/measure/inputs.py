@@ -1,0 +1,104 @@
+"""What is known of input files without measuring them: their hashes, headers and frame indexes."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from pydantic import TypeAdapter
+
+from vidaudit.errors import InputError
+from vidaudit.files import sha256_of
+from vidaudit.measure.probing import probe_all
+from vidaudit.results.cache import Cache
+from vidaudit.trips.trip import Segment
+from vidaudit.video.index import FRAME, FrameIndex, index_video
+from vidaudit.video.probe import VideoInfo
+from vidaudit.workers import TIMEOUT_S, Workers
+
+_SLOWEST_BYTES_A_SECOND = 1e6
+_INFO = TypeAdapter(VideoInfo)
+_INDEX_REVISION = 1
+_OF_THE_TRACK = ("duration_s", "timed", "rotation_deg")
+
+
+class Inputs:
+    def __init__(self, workers: Workers, cache: Cache) -> None:
+        self._workers, self._cache = workers, cache
+
+    def sha256s(self, paths: Sequence[Path]) -> dict[Path, str | InputError]:
+        """A file is read again only when its path, size or time has changed."""
+        stamps = {path: stamp(path) for path in paths}
+        known = {path: self._cache.get(own, "sha256") for path, own in stamps.items()}
+        found: dict[Path, str | InputError] = {path: value.decode() for path, value in known.items() if value}
+        unread = [path for path in stamps if path not in found]
+        for path, task in [(p, self._workers.submit(_sha256, p, timeout_s=reading_s(p))) for p in unread]:
+            try:
+                found[path] = sha256 = task.result()
+                self._cache.put(stamps[path], "sha256", sha256.encode())
+            except InputError as error:
+                found[path] = error
+        return found
+
+    def probe_all(self, paths: Sequence[Path]) -> dict[Path, VideoInfo | InputError]:
+        known = {path: self._cache.get(stamp(path), "header") for path in paths}
+        found = probe_all(self._workers, [path for path, header in known.items() if not header])
+        for path, info in found.items():
+            if isinstance(info, VideoInfo):
+                self._cache.put(stamp(path), "header", _INFO.dump_json(info))
+        return found | {path: _INFO.validate_json(header) for path, header in known.items() if header}
+
+    def indexes(self, segments: Sequence[Segment], sha256s: dict[str, str]) -> list[FrameIndex | InputError]:
+        keys = [(sha256s[each.source], digest("index", _INDEX_REVISION, each.track)) for each in segments]
+        tables = [self._cache.get_table(*key) for key in keys]
+        tasks = {
+            place: self._workers.submit(index_video, each.path, each.track, timeout_s=reading_s(each.path))
+            for place, each in enumerate(segments)
+            if tables[place] is None
+        }
+        found: list[FrameIndex | InputError] = []
+        for place, table in enumerate(tables):
+            try:
+                found.append(index := tasks[place].result() if table is None else _index(table, segments[place].track))
+            except InputError as error:
+                found.append(error)
+                continue
+            if table is None:
+                whole = {name: getattr(index, name) for name in _OF_THE_TRACK}
+                self._cache.put_table(*keys[place], pl.from_numpy(index.frames).with_columns(**whole))
+        return found
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def reading_s(path: Path) -> float:
+    """How long reading a whole file may take before it counts as a hang."""
+    return TIMEOUT_S + _size_and_time(path)[0] / _SLOWEST_BYTES_A_SECOND
+
+
+def stamp(path: Path) -> str:
+    return digest(str(path), _size_and_time(path))
+
+
+def _index(table: pl.DataFrame, track: int) -> FrameIndex:
+    frames: np.ndarray = table.drop(_OF_THE_TRACK).to_numpy(structured=True).astype(FRAME)
+    return FrameIndex(track, frames, *table.select(_OF_THE_TRACK).row(0))
+
+
+def _size_and_time(path: Path) -> tuple[int, ...]:
+    try:
+        stat = path.stat()
+    except OSError:  # reading it will tell why
+        return (0,)
+    # The change time catches a file swapped for another by a copy that keeps modification times.
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def _sha256(path: Path) -> str:
+    try:
+        return sha256_of(path)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from error

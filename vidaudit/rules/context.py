@@ -1,0 +1,125 @@
+"""What the vehicle was doing: its speed, place and stops or, in a flight, the phase and any declared rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vidaudit import spans
+from vidaudit.rules.phases import Flight, flight_phases, in_phases
+from vidaudit.rules.settings import Policy
+from vidaudit.sensors.vehicle import KMH_PER_MS, MAX_FIX_STEP_S, positions, speeds
+from vidaudit.signals import MAX_GAP_S, MAX_SPARSE_STEP_S, Signals, column
+from vidaudit.spans import Spans
+
+Rest = tuple[str, float, float]  # seat, start_s, end_s
+
+
+@dataclass(frozen=True)
+class Context:
+    """Between fixes that lie far apart the speed is unknown, and what is unknown excuses nothing."""
+
+    signals: Signals
+    policy: Policy
+    duration_s: float
+    rests: Sequence[Rest] = ()
+
+    def slower_than(self, limit_kmh: float) -> Spans:
+        if not limit_kmh:
+            return spans.EMPTY
+        steps, _, most_kmh = self._steps
+        return spans.union(steps[most_kmh < limit_kmh], self._road_stills)
+
+    def faster_than(self, limit_kmh: float) -> Spans:
+        steps, least_kmh, _ = self._steps
+        return spans.merge(steps[least_kmh >= limit_kmh])
+
+    @cached_property
+    def speed_known(self) -> Spans:
+        return spans.merge(self._steps[0])
+
+    @cached_property
+    def standstill(self) -> Spans:
+        return self.slower_than(self.policy.driving.standstill_kmh)
+
+    @cached_property
+    def moving(self) -> Spans:
+        return self.faster_than(self.policy.driving.standstill_kmh)
+
+    @cached_property
+    def parked(self) -> Spans:
+        """A long standstill in one place, or an aircraft at its stand."""
+        if self.policy.cockpit:
+            return in_phases(self.phases, "parked")
+        stops = spans.lasting(self.standstill, self.policy.vehicle.parked_after_s)
+        crept = self._moved_m(stops) > self.policy.driving.max_drift_m  # as in a queue
+        # A road camera that has frozen stands still at any speed.
+        road = self.signals.road
+        changing = column(road, "picture_change") > self.policy.camera.max_frozen_change
+        alive = np.column_stack([column(road, "t_s"), column(road, "until_s")])[changing]
+        witnessed = spans.covered(spans.union(self.speed_known, alive), *stops.T) > 0
+        return stops[witnessed & ~crept]
+
+    @cached_property
+    def phases(self) -> Flight:
+        return flight_phases(self.signals.track, self.duration_s, self.policy.phases) if self.policy.cockpit else []
+
+    def speed_and_place(self, t_s: float) -> dict[str, float | None]:
+        """As the columns of an event."""
+        speed_kmh, (lat_deg, lon_deg) = self._speed_kmh(t_s), self._position_deg(t_s) or (None, None)
+        return {"speed_kmh": speed_kmh, "lat_deg": lat_deg, "lon_deg": lon_deg}
+
+    def _speed_kmh(self, t_s: float) -> float | None:
+        if spans.contains(self.speed_known, t_s):
+            return round(float(np.interp(t_s, *self._speeds)) * KMH_PER_MS, 1)
+        return 0.0 if spans.contains(self._road_stills, t_s) else None
+
+    def _position_deg(self, t_s: float) -> tuple[float, float] | None:
+        """Latitude and longitude."""
+        fix_s, xyz = self._positions
+        after = int(np.searchsorted(fix_s, t_s, "right"))
+        if not 0 < after < len(fix_s) or fix_s[after] - fix_s[after - 1] > self.policy.driving.max_fix_gap_s:
+            return None
+        x, y, z = (np.interp(t_s, fix_s[after - 1 : after + 1], axis) for axis in xyz[after - 1 : after + 1].T)
+        lat_deg, lon_deg = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]).round(6).tolist()
+        return lat_deg, lon_deg
+
+    @cached_property
+    def _speeds(self) -> tuple[np.ndarray, np.ndarray]:
+        return speeds(self.signals.track)
+
+    @cached_property
+    def _positions(self) -> tuple[np.ndarray, np.ndarray]:
+        return positions(self.signals.track)
+
+    @cached_property
+    def _steps(self) -> tuple[Spans, np.ndarray, np.ndarray]:
+        """The steps between fixes that are close enough, with the least and the greatest speed in each."""
+        t_s, speed_ms = self._speeds
+        steps, ends = np.column_stack([t_s[:-1], t_s[1:]]), np.array([speed_ms[:-1], speed_ms[1:]])
+        step_s = spans.lengths(steps)
+        # Two fixes at two red lights both say nought.
+        mean_ms = np.divide(self._moved_m(steps), step_s, out=np.zeros(len(steps)), where=step_s > MAX_FIX_STEP_S)
+        close = step_s <= self.policy.driving.max_fix_gap_s
+        return (
+            steps[close],
+            ends.min(axis=0)[close] * KMH_PER_MS,
+            np.fmax(ends.max(axis=0), mean_ms)[close] * KMH_PER_MS,
+        )
+
+    def _moved_m(self, time: Spans) -> np.ndarray:
+        """From the start of each span to its end. Nought without positions."""
+        fix_s, xyz = self._positions
+        if not len(fix_s):
+            return np.zeros(len(time))
+        return np.linalg.norm([np.diff(np.interp(time, fix_s, axis))[:, 0] for axis in xyz.T], axis=0)
+
+    @cached_property
+    def _road_stills(self) -> Spans:
+        """Where there is no GPS, and the road camera's picture has plenty in it and nearly all of that stands still."""
+        road, settings = self.signals.road, self.policy.driving
+        still = column(road, "textured_share") >= settings.min_textured_share
+        still &= column(road, "still_share") >= settings.min_still_share
+        steps = np.column_stack([column(road, "t_s"), column(road, "until_s")])
+        return spans.subtract(spans.merge(steps[still], MAX_SPARSE_STEP_S + MAX_GAP_S), self.speed_known)

@@ -1,0 +1,1 @@
+"""One detector a file. Each declares its behaviour, and knows nothing of the others."""

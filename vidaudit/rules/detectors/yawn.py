@@ -1,0 +1,46 @@
+"""Yawns, open or behind a hand, and too many of them."""
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from vidaudit.rules import features
+from vidaudit.rules.behaviour import Behaviour
+from vidaudit.rules.seat import SeatSignals
+from vidaudit.rules.settings import Counted, Term, Timed
+from vidaudit.rules.temporal import Cue
+from vidaudit.rules.timeline import beside
+
+
+class Settings(Timed):
+    min_ratio: PositiveFloat
+    narrowed_eyes: Term
+    head_back: Term
+    through_hand: bool
+    hand_at_mouth: PositiveFloat
+    max_covered_s: PositiveFloat
+    holding: Term
+
+
+def cue(seat: SeatSignals, rule: Settings) -> Cue:
+    """Most yawns are less than wide. Narrowed eyes and a head tipped back make an opening count for more."""
+    opening = seat["mouth_ratio"] / rule.min_ratio
+    gain = 1 + rule.narrowed_eyes(features.eye_opening(seat)) + rule.head_back(-features.down_deg(seat))
+    level, doubtful = opening * gain, np.zeros_like(seat.present)
+    if rule.through_hand:
+        # A covered mouth reads as shut, so it is taken to be as open as it was when the hand came and went.
+        hand = (seat["hand_to_mouth"] < rule.hand_at_mouth) & seat.present
+        covered = features.lasting_at_most(seat, hand & ~(level > rule.hold), rule.max_covered_s)
+        padded = np.pad(np.nan_to_num(opening), 2)
+        peaks = np.lib.stride_tricks.sliding_window_view(padded, 2 * 2 + 1).max(axis=1)
+        behind = np.fmin(*seat.across(covered, peaks)) * (gain + rule.holding(features.holding_object(seat)))
+        level, doubtful = np.where(covered, np.fmax(behind, level), level), covered & beside(level > rule.hold)
+    sentence = (
+        "Mouth open, or behind a hand, for {s:.1f} s (limit {min_s:.1f} s), opening to {peak:.2f} of its width; "
+        "{threshold:.2f} counts as wide."
+    )
+    label = "Mouth opening over its width"
+    return Cue("yawn", rule, level, sentence, label, seat["mouth_ratio"], rule.min_ratio, doubtful=doubtful)
+
+
+YAWN = Behaviour("yawn", "Yawn", "fatigue", Settings, "mouth_ratio", cue=cue)
+FREQUENT = Behaviour("frequent_yawning", "Frequent yawning", "fatigue", Counted, "mouth_ratio", counts="yawn")

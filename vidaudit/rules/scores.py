@@ -1,0 +1,53 @@
+"""A classifier's score as evidence. The stored score is the one that is read; what else is seen adds to it."""
+
+import numpy as np
+
+from vidaudit.rules.features import objects_visible
+from vidaudit.rules.seat import SeatSignals
+from vidaudit.rules.settings import Scored
+from vidaudit.rules.temporal import Cue
+from vidaudit.rules.timeline import beside
+
+
+def score_cue(
+    name: str,
+    title: str,
+    seat: SeatSignals,
+    rule: Scored,
+    score: np.ndarray,
+    added: np.ndarray | float = 0.0,
+    visible: np.ndarray | bool = True,
+) -> Cue:
+    """Evidence of 1 is added by each factor of e² in the odds."""
+    odds, least = (
+        (each + np.finfo(np.float32).eps) / (1 - each + np.finfo(np.float32).eps) for each in (score, rule.min_score)
+    )
+    level = 1 + np.log(odds / least) / 2 + added
+    sentence = title + " for {s:.1f} s (limit {min_s:.1f} s), scoring up to {peak:.2f} against {threshold:.2f}."
+    return Cue(
+        name,
+        rule,
+        level,
+        sentence,
+        f"{title} score",
+        score,
+        rule.min_score,
+        fleeting=False,
+        doubtful=np.isnan(level) & seat.present & beside(level >= 1),  # it may go on out of sight
+        visible=visible,
+        sure=((score >= rule.sure_score) & (level >= 1), rule.sure_after_s) if rule.sure_after_s else None,
+    )
+
+
+def object_cue(
+    name: str,
+    title: str,
+    seat: SeatSignals,
+    rule: Scored,
+    added: np.ndarray | float = 0.0,
+    visible: np.ndarray | bool = True,
+) -> Cue:
+    """An object is less likely with no hand near that could be holding it."""
+    score = np.where(objects_visible(seat), seat[name], np.nan)
+    added = added + rule.no_hand(np.nan_to_num(seat["hand_to_face"], nan=seat.policy.visibility.hand_in_view))
+    return score_cue(name, title, seat, rule, score, added, visible)

@@ -1,0 +1,13 @@
+"""The closed sets of words that every stage uses."""
+
+from typing import Literal
+
+Group = Literal["fatigue", "distraction", "interference", "vehicle"]
+Severity = Literal["low", "medium", "high", "critical"]
+Status = Literal["finding", "observation", "exempt", "dismissed"]
+Origin = Literal["video", "wrist", "vehicle"]
+Seat = Literal["driver", "left", "right"]
+Phase = Literal["parked", "taxi", "take-off", "climb", "cruise", "descent", "approach", "landing", "unknown"]
+
+SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high", "critical")
+PILOTS = ("left", "right")

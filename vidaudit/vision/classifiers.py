@@ -1,0 +1,93 @@
+"""Object classifiers: a small network that scores each patch for one behaviour's object."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vidaudit.errors import UsageError
+from vidaudit.video.picture import Picture
+from vidaudit.vision.detector import Box
+from vidaudit.vision.networks import Networks, sigmoid
+from vidaudit.vision.patches import BACKBONE, Patches, belongs, wide_crop, zoom_crop
+from vidaudit.weights import load_weights, save_weights
+
+TOP_PATCHES = 3
+_ZOOMS = {"smoking": 1.7}  # of the zoom crop, where it is not 1
+FEATURES = 384 * len(BACKBONE["depths"]) + 2
+SUSPICIOUS = -2.0  # a wide crop's logit from which a zoom crop is taken
+_CLOSE_WEIGHT = 0.6
+_SAME_PLACE = 0.6  # in face sizes: one zoom crop serves every suspicion this near its centre
+_ABSENT = -30.0
+
+
+@dataclass(frozen=True)
+class Sighting:
+    score: float  # from 0 to 1; the object is taken to be there from 0.5
+    x: float  # in the picture's pixels
+    y: float
+
+
+@dataclass(frozen=True)
+class Classifier:
+    hidden: np.ndarray
+    hidden_bias: np.ndarray
+    output: np.ndarray
+    output_bias: np.ndarray
+
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        return np.maximum(features @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+
+    def peak(self, patches: Patches, allowed: np.ndarray) -> tuple[float, np.ndarray]:
+        """The mean logit of the best allowed patches, and the place of the very best."""
+        logits = np.where(allowed, self.logits(patches.features), _ABSENT)
+        return float(np.sort(logits)[-TOP_PATCHES:].mean()), patches.places[logits.argmax()]
+
+
+def save_classifier(path: Path, classifier: Classifier, note: dict[str, Any]) -> None:
+    halves = {name: array.astype(np.float16) for name, array in asdict(classifier).items()}
+    save_weights(path, halves, {**note, "backbone": BACKBONE["revision"]})
+
+
+def load_classifier(path: Path) -> Classifier:
+    arrays, note = load_weights(path)
+    units = arrays.get("output", np.empty(0)).size
+    shapes = {"hidden": (FEATURES, units), "hidden_bias": (units,), "output": (units,), "output_bias": (1,)}
+    if note.get("backbone") != BACKBONE["revision"] or {k: a.shape for k, a in arrays.items()} != shapes:
+        raise UsageError(f"{path}: not a classifier for this version's backbone; run `vidaudit learn head` again")
+    return Classifier(**{name: array.astype(np.float32) for name, array in arrays.items()})
+
+
+def run_classifiers(
+    networks: Networks, classifiers: Mapping[str, Classifier], picture: Picture, face: Box, others: Sequence[Box]
+) -> dict[str, Sighting]:
+    """One wide crop serves all classifiers. What it finds suspicious is confirmed or cleared by a zoom crop."""
+    wide = wide_crop(networks, picture, face)
+    own = belongs(wide.places, face, others)
+    peaks = {name: classifier.peak(wide, own) for name, classifier in classifiers.items()}
+    for name, close in zoom_in(networks, picture, face, peaks).items():
+        logit, place = classifiers[name].peak(close, belongs(close.places, face, others))
+        peaks[name] = _CLOSE_WEIGHT * logit + (1 - _CLOSE_WEIGHT) * peaks[name][0], place
+    return {
+        name: Sighting(float(sigmoid(np.array(logit))), *place.clip(0, (picture.width, picture.height)).tolist())
+        for name, (logit, place) in peaks.items()
+    }
+
+
+def zoom_in(
+    networks: Networks, picture: Picture, face: Box, peaks: Mapping[str, tuple[float, np.ndarray]]
+) -> dict[str, Patches]:
+    """A zoom crop for each suspicious peak. Peaks in one place share it."""
+    taken: list[tuple[float, np.ndarray, Patches]] = []
+    looks = {}
+    for name, (logit, place) in sorted(peaks.items(), key=lambda item: -item[1][0]):
+        if logit >= SUSPICIOUS:
+            zoom = _ZOOMS.get(name, 1)
+            near = (p for z, at, p in taken if z == zoom and np.hypot(*at - place) < _SAME_PLACE * face.size)
+            if (close := next(near, None)) is None:
+                close = zoom_crop(networks, picture, face, place, zoom)
+                taken.append((zoom, place, close))
+            looks[name] = close
+    return looks
