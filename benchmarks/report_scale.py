@@ -47,7 +47,7 @@ ACTS = [
 
 
 def signals(rng: np.random.Generator) -> Signals:
-    """A glance a second, ten samples a second around each act, and a GPS fix a second."""
+    """A sparse sample a second, ten samples a second around each act, and a GPS fix a second."""
     starts = np.arange(EVENTS_A_TRIP) * (TRIP_S * 10 // EVENTS_A_TRIP) + rng.integers(100, 350, EVENTS_A_TRIP)
     starts_s, close = starts / 10, (starts[:, None] + np.arange(-20, 100)).ravel()
     tenths = np.union1d(np.arange(0, TRIP_S * 10, 10), close)

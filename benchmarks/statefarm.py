@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from vidaudit.learn import heads as head_teaching
+from vidaudit.learn import classifiers as teaching
 from vidaudit.learn.classifier_fit import fit_classifier
 from vidaudit.learn.examples import held_out, read_photo
 from vidaudit.learn.posture import Posed, Seats, teach_posture
@@ -66,8 +66,8 @@ def teach_heads(
 ) -> dict[str, Classifier]:
     """The steps of `vidaudit learn head`, with one embedding shared by the three heads."""
     scenes = [trimmed(Scene(p.picture, p.found[1], [], {p.label: UNBOXED})) for p in photos if p.found]
-    steps = head_teaching._STEPS
-    views = [v for each in head_teaching.embed(networks, scenes, [1] * len(scenes), shipped, steps) for v in each]
+    steps = teaching._STEPS
+    views = [v for each in teaching.embed(networks, scenes, [1] * len(scenes), shipped, steps) for v in each]
     return {name: fit_classifier(views, name, steps, start) for name, start in shipped.items()}
 
 

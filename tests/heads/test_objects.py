@@ -74,7 +74,7 @@ def test_a_small_face_behind_the_driver_does_not_take_the_drivers_phone():
 
 
 @pytest.mark.parametrize("face", [Box(320, 100, 60), Box(0, 0, 4), Box(320, 180, 900), Box(900, 500, 50)])
-def test_a_glance_copes_with_a_face_anywhere(networks, face):
+def test_a_wide_crop_copes_with_a_face_anywhere(networks, face):
     patches = wide_crop(networks, Picture.from_rgb(np.zeros((360, 640, 3), np.uint8)), face)
     assert np.isfinite(patches.features).all()
 

@@ -203,14 +203,14 @@ def test_a_pause_in_phyphox_is_a_hole(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["long.csv", "long.csv.gz", "long.parquet"])
-def test_a_glance_at_a_long_log_finds_its_ends(tmp_path, name):
+def test_a_partial_read_of_a_long_log_finds_its_ends(tmp_path, name):
     table = pl.DataFrame(np.tile(VALUES, (300, 1)), NAMES).with_columns(time_s=np.arange(60_000) / 50)
     if name.endswith("parquet"):
         table.write_parquet(tmp_path / name)
     else:
         content = table.write_csv().encode()
         (tmp_path / name).write_bytes(gzip.compress(content, 1) if name.endswith("gz") else content)
-    accel = read.read_part(tmp_path / name, Hints(), on_wrist=True, glance=True).streams["accel"]
+    accel = read.read_part(tmp_path / name, Hints(), on_wrist=True, partial=True).streams["accel"]
     assert (accel[0, 0], accel[-1, 0], len(accel) < 15_000) == (0, 1199.98, True)
 
 

@@ -15,7 +15,7 @@ TERMS = (
     f"Hours count as at least {MIN_HOURS}, and the score stops at 0. "
     "Observations, and exempt or dismissed "
     f"events, cost nothing. It is withheld when the driver was in view for under {MIN_HOURS} hours or "
-    f"under {MIN_SHARE:.0%} of the time recorded, and is provisional until every finding is reviewed."
+    f"under {MIN_SHARE:.0%} of the time filmed, and is provisional until every finding is reviewed."
 )
 
 

@@ -46,19 +46,19 @@ def suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_part(path: Path, hints: Hints, on_wrist: bool, glance: bool = False) -> Part | None:
-    """None if the file is no sensor log. A `glance` may leave out stretches from the middle."""
+def read_part(path: Path, hints: Hints, on_wrist: bool, partial: bool = False) -> Part | None:
+    """None if the file is no sensor log. With `partial` it may leave out stretches from the middle."""
     kind = suffix(path)
     if kind == ".gpx":
         return tracks.read_gpx(path)
     if kind not in TABLE_SUFFIXES:
         head = tables.read_head(path)
         if kind not in TEXT_SUFFIXES or tracks.NMEA_SIGN.search(head):
-            return tracks.read_nmea(path, glance)
+            return tracks.read_nmea(path, partial)
         if b"\0" in head or kind not in (".txt", ".log"):
             return None
     with np.errstate(all="ignore"):
-        return read_table_log(path, hints, on_wrist, glance)
+        return read_table_log(path, hints, on_wrist, partial)
 
 
 def combine(parts: Sequence[Part], start_s: float | None = None) -> tuple[Log, float]:

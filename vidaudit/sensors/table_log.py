@@ -51,8 +51,8 @@ _FORMATS = [
 ]
 
 
-def read_table_log(path: Path, hints: Hints, on_wrist: bool, glance: bool) -> Part | None:
-    """None if the table is no sensor log. A `glance` reads only some stretches of a long one."""
+def read_table_log(path: Path, hints: Hints, on_wrist: bool, partial: bool) -> Part | None:
+    """None if the table is no sensor log. With `partial` it reads only some stretches of a long one."""
     if is_other_sensor(path) and not hints.columns:
         return None
     header = tables.find_header(path, lambda names: header_score(names, hints))
@@ -70,7 +70,7 @@ def read_table_log(path: Path, hints: Hints, on_wrist: bool, glance: bool) -> Pa
         if _OWNER.fullmatch(squash(name)) and len(set(header.cells(index))) > 1:
             raise InputError(f"its rows differ in '{name}'; give each a file of its own")
     format_ = next(each for each in _FORMATS if each.signs <= names)
-    sample_over = (_TRACK_BYTES if "altitude" in columns else 0) if glance else tables.MAX_BYTES
+    sample_over = (_TRACK_BYTES if "altitude" in columns else 0) if partial else tables.MAX_BYTES
     rows, bad = _read_rows(header, columns, sample_over)
     if rows.is_empty() and not len(bad):
         return Part(format_.name, "relative", {})

@@ -24,7 +24,7 @@ MAX_BYTES = 200_000_000
 
 NMEA_SIGN = re.compile(rb"\$?G[A-Z](RMC|GGA),[\d.]*,")
 _SENTENCE = re.compile(rb"(?:\[(\d{13})\])?\$?(G[A-Z](?:RMC|GGA),[-\w.,]{20,120})(?:\*([0-9A-Fa-f]{2}))?")
-_GLANCE_STRETCHES, _GLANCE_BYTES = 16, 1 << 17
+_PARTIAL_STRETCHES, _PARTIAL_BYTES = 16, 1 << 17
 
 
 class Fix(NamedTuple):
@@ -82,11 +82,11 @@ def _track_points(data: bytes) -> Iterator[ElementTree.Element]:
             element.clear()
 
 
-def read_nmea(path: Path, glance: bool) -> Part:
+def read_nmea(path: Path, partial: bool) -> Part:
     data = read_bytes(path)
-    if glance and len(data) > 2 * _GLANCE_STRETCHES * _GLANCE_BYTES:
-        starts = np.linspace(0, len(data) - _GLANCE_BYTES, _GLANCE_STRETCHES).astype(int)
-        data = b"\n".join(data[start : start + _GLANCE_BYTES] for start in starts)
+    if partial and len(data) > 2 * _PARTIAL_STRETCHES * _PARTIAL_BYTES:
+        starts = np.linspace(0, len(data) - _PARTIAL_BYTES, _PARTIAL_STRETCHES).astype(int)
+        data = b"\n".join(data[start : start + _PARTIAL_BYTES] for start in starts)
     gps = series.gps_stream(np.array([fix[:5] for fix in nmea_fixes(data)]))
     if not len(gps):
         raise InputError("no RMC sentence holds a valid fix")

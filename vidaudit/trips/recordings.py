@@ -56,7 +56,7 @@ def _read(found: Found, ledger: Ledger) -> Part | None:
         ledger.skip(found, "not a sensor log")
         return None
     try:
-        part = read.read_part(path, found.config.hints, _on_wrist(found), glance=True)
+        part = read.read_part(path, found.config.hints, _on_wrist(found), partial=True)
     except InputError as error:
         ledger.fault(found, error)
         return None
