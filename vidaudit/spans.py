@@ -73,3 +73,9 @@ def touching(spans: Spans, other: Spans) -> Spans:
 
 def widened(spans: Spans, margin_s: float) -> Spans:
     return merge(spans + np.array([-margin_s, margin_s]))
+
+
+def within(spans: Spans, start_s: float, end_s: float) -> Spans:
+    """The part of `spans` in one stretch, without going through all of them."""
+    first, stop = np.searchsorted(spans[:, 1], start_s, "right"), np.searchsorted(spans[:, 0], end_s)
+    return merge(spans[first:stop].clip(start_s, end_s))

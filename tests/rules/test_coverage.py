@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.rules.stories import SHUT, judged, sampled, video
+from tests.rules.stories import HIDDEN, SHUT, driven, judged, sampled, video
 from vidaudit import spans
+from vidaudit.rules.grade import long_blind_s
 
 LIVE = {"picture_change": 0.2, "face_change": 0.2}
 FLAT = LIVE | {"face_change": 0.02}
@@ -48,3 +49,13 @@ def test_a_head_that_jumps_from_frame_to_frame_is_a_time_lapse(scan):
 
 def test_one_frame_a_second_is_a_time_lapse():
     assert list(judged(video(40, rate=1)).camera_faults) == ["time_lapse"]
+
+
+@pytest.mark.parametrize(("seconds", "kmh", "blind_s"), [(60, 90, 60), (60, None, 60), (60, 0, 0), (15, 90, 0)])
+def test_a_long_blind_stretch_is_a_doubt_however_long_the_trip(seconds, kmh, blind_s):
+    judgement = judged(video(300, (seconds, HIDDEN), 300), track=driven((661, kmh)))
+    assert long_blind_s(judgement.observed, judgement.seats, judgement.context) == blind_s
+
+
+def test_one_frame_and_a_short_still_are_unobserved():
+    assert seen_s(judged(video(0.1)), "eyes") == seen_s(judged(video(7, usual=FLAT)), "eyes") == 0

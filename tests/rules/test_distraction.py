@@ -20,6 +20,10 @@ def test_a_habit_of_looking_down_does_not_become_normal():
     assert [name for name, *_ in told(*[8, (12, down)] * 3)] == ["looking_away"] * 3
 
 
+def test_nor_does_a_look_down_that_lasts_most_of_the_trip():
+    assert told(20, (130, {"pitch_deg": 28})) == [("looking_away", 20, 150)]
+
+
 def test_a_face_that_turns_out_of_sight_is_away_but_one_merely_lost_is_not():
     assert told(10, (0.3, ASIDE), (3.4, HIDDEN), (0.3, ASIDE), 10) == [("looking_away", 10, 14)]
     assert told(10, (4, HIDDEN), 10) == []

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.rules.stories import ASIDE, CALL, COVERED, EMPTY, SHUT, driven, judged, verdicts, video
+from tests.rules.stories import ASIDE, BROKEN, CALL, COVERED, EMPTY, SHUT, driven, judged, verdicts, video
 
 LOOK = video(20, (5, ASIDE), 15)
 
@@ -105,3 +105,29 @@ def test_at_an_unknown_speed_bending_to_the_footwell_is_a_finding_and_getting_ou
     bending = (0.3, {"pitch_deg": 35, "face_y": 0.55})
     assert verdicts(judged(video(20, bending, (6, EMPTY), bending, 10))) == [("looking_away", "finding", 20, 27)]
     assert judged(video(20, bending, (90, EMPTY), bending, 10)).events == []
+
+
+def test_a_road_camera_that_freezes_at_a_red_light_shows_no_standstill():
+    frozen = road(260).with_columns(picture_change=pl.when(pl.col("t_s") < 2).then(0.1).otherwise(0))
+    rows = video(100, (20, SHUT), 20, (5, ASIDE), 115)
+    assert [e.status for e in judged(rows, road=frozen, track=driven((3, 0))).events] == ["finding"] * 2
+
+
+def test_creeping_off_does_not_undo_the_parking_before_it():
+    judgement = judged(video(100, (30, SHUT), 630), track=driven((600, 0), (70, 3), (91, 8)))
+    assert [e.status for e in judgement.events] == ["exempt"]
+
+
+def test_a_logged_speed_of_nought_is_not_believed_against_the_positions():
+    assert [e.status for e in judged(LOOK, track=driven((41, 80)).with_columns(speed_ms=0.0)).events] == ["finding"]
+
+
+def test_lids_that_drop_to_a_phone_at_a_red_light_make_no_finding_of_it():
+    phone, lowered = {"phone_use": 0.9}, {"eye_ratio": 0.14, "eyes_shut": 6}
+    rows = video(30, (3, phone), (2.5, phone | lowered), (3, phone), 30)
+    assert verdicts(judged(rows, track=driven((20, 8), (30, 0), (20, 8)))) == [("phone_use", "observation", 30, 38)]
+
+
+def test_a_driver_who_is_gone_after_a_hole_in_the_recording_is_still_a_finding():
+    judgement = judged(video(20, (2, BROKEN), (30, EMPTY | {"brightness": 65}), 10), track=driven((70, 80)))
+    assert verdicts(judgement) == [("looking_away", "finding", 22, 52)]

@@ -132,3 +132,14 @@ def test_a_long_yawn_behind_a_hand_is_no_closure_and_a_half_open_one_counts_if_i
     hand = SHUT | {"hand_to_mouth": 0.5}
     assert told(20, (0.5, YAWNING), (4.5, hand), (0.5, YAWNING), 10) == [("yawn", 20, 25.5)]
     assert told(20, (4, {"mouth_ratio": 0.45}), 10) == [("yawn", 20, 24)]
+
+
+def test_a_mouth_that_hangs_open_excuses_no_string_of_closures():
+    ajar = {"mouth_ratio": 0.4}
+    events = judged(video(60, *[(5.5, SHUT | ajar), (0.5, ajar)] * 20, 60)).events
+    assert {e.behaviour for e in events if e.status == "finding"} == {"eyes_closed", "drowsiness"}
+    assert any(e.status == "finding" for e in judged(video(60, (4, SHUT | YAWNING), (4, ASIDE | YAWNING), 9)).events)
+
+
+def test_short_closures_and_short_looks_in_turn_add_up():
+    assert told(60, *[(1.8, SHUT), (2.6, ASIDE)] * 3, 60) == [("looking_away", 60, 73)]

@@ -77,6 +77,14 @@ def test_the_seat_that_is_taken_when_someone_drives_alone_is_the_drivers_in_late
     assert (later.found(), later.records[0].outcome, len(later.summary["trips"])) == ([], "unobserved", len(alone) + 2)
 
 
+def test_a_passenger_who_waits_alone_for_a_moment_does_not_outweigh_the_country(scan, tmp_path):
+    calm(tmp_path / "cards" / "van-3" / "together.mp4", 470, 170, closures=[(2, 6)])
+    calm(tmp_path / "cards" / "van-3" / "waiting.mp4", 170)
+    (tmp_path / "cards" / "trip.toml").write_text('time_zone = "America/New_York"')
+    found = scan(tmp_path / "cards")
+    assert (found.found(), found.record("van-3/waiting.mp4").outcome) == (about(("eyes_closed", 2, 6)), "unobserved")
+
+
 def test_a_second_face_in_a_picture_of_four_tiles_is_no_disturbance_and_no_clean_bill(scan, tmp_path):
     def tiles(t_s):
         own, other, road = cab((acting(t_s), 470))[:240], cab((acting(t_s + 2), 470))[:240], cab()[:240]

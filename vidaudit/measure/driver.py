@@ -12,7 +12,8 @@ from vidaudit.rules.settings import Policy, Seating
 
 Side = Literal["left", "right"]
 
-_GUESSED = "Two people sit in front, and the left seat was guessed to be the driver's. Set drive_side in trip.toml."
+_GUESSED = "Two people sit in front, and which of them drives was guessed. Set drive_side in trip.toml."
+_ALONE = "Of two people in front, the driver is in the seat that is taken when someone drives alone."
 _STACKED = "Two faces are in view, not side by side, and the driver was guessed. Set seats in trip.toml."
 _PASSENGER = (
     "The only person in view sits where the passenger would, and was not judged. "
@@ -72,13 +73,14 @@ def _among(
     if stated and in_a_row:
         return by_side[stated], None, None
     alone_s = [sum(each.alone_s for each in _matching(seat, [own, *others], settings)) for seat in seats]
-    if max(alone_s) > settings.majority * sum(alone_s):
-        note = "Of two people in front, the driver is in the seat that is taken when someone drives alone."
-        return seats[np.argmax(alone_s)], None, note if len(own.places) > 1 else None
+    country = next((each.country_side for each in (own, *others) if each.country_side), None) if in_a_row else None
+    if max(alone_s) > settings.majority * sum(alone_s) and (not country or max(alone_s) >= settings.min_alone_s):
+        place, note = seats[np.argmax(alone_s)], _ALONE if len(own.places) > 1 else None
+        return (place, None, note) if max(alone_s) >= settings.some_alone_s or not note else (place, _GUESSED, None)
     if not in_a_row:
         return max(seats, key=lambda place: place.seen_s * place.size**2), _STACKED, None
-    if side := next((each.country_side for each in (own, *others) if each.country_side), None):
-        return by_side[side], None, f"The driver was taken to be in the {side} seat, as is usual in this country."
+    if country:
+        return by_side[country], None, f"The driver was taken to be in the {country} seat, as is usual in this country."
     return by_side["left"], _GUESSED, None
 
 

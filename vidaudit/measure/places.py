@@ -7,8 +7,8 @@ import polars as pl
 
 from vidaudit import spans
 from vidaudit.results.records import Place
+from vidaudit.rules.context import Context
 from vidaudit.rules.settings import Seating
-from vidaudit.spans import Spans
 
 
 @dataclass(eq=False)
@@ -75,13 +75,14 @@ def front_row(clusters: list[Cluster], settings: Seating) -> list[Cluster]:
     return sorted({main, *beside, *(each for each in front if together(main, each))}, key=lambda each: each.x)
 
 
-def places_of(front: list[Cluster], rows: pl.DataFrame, moving: Spans, settings: Seating) -> list[Place]:
-    """Someone may wait alone in a standing vehicle, so beside a neighbour only time on the move counts as alone."""
-    places = []
+def places_of(front: list[Cluster], rows: pl.DataFrame, context: Context, settings: Seating) -> list[Place]:
+    """Someone may wait alone in a standing vehicle, so time alone counts only while it may be moving."""
+    places, moving = [], context.moving
     for each in front:
         own = rows.filter(pl.col("track").is_in(each.tracks))
         alone = np.array(sorted(each.times.difference(*(other.times for other in front if other is not each))))
-        alone_s = len(alone) if len(front) == 1 else int(spans.contains(moving, alone).sum())
+        counted = ~spans.contains(context.standstill, alone) if len(front) == 1 else spans.contains(moving, alone)
+        alone_s = int(counted.sum())
         driving = own.filter(spans.contains(moving, own["t_s"].to_numpy()))
         place = Place(
             x=each.x,

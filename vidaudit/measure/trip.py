@@ -53,7 +53,7 @@ class TripMeasurement:
             return None
         (camera, footage), *_ = self._cameras.items()
         settings, rows, track = self._policy.seating, footage.sparse_rows(), self._measured.signals.track
-        places = places_of(front_row(clusters_of(rows, settings), settings), rows, self._context().moving, settings)
+        places = places_of(front_row(clusters_of(rows, settings), settings), rows, self._context(), settings)
         side = drive_side_in(self._trip.time_zone)
         if len(places) > 1 and len(fixes := track.select(pl.selectors.matches("^l(at|on)_deg$")).drop_nulls()):
             middle = fixes[len(fixes) // 2]

@@ -154,6 +154,9 @@ def _camera_fault(where: str, trips: list[Trip]) -> Fault:
         what = f"Lens covered or dark for {words.span(blocked_s)} {on}. Clear it."
     elif not tally.in_view_s:
         what = f"No driver seen in {words.span(tally.filmed_s)} {on}. Check that it faces the seat."
+    elif min(eyes, hands) >= clear_share(trips[0].record):
+        longest = words.span(max(trip.record.long_blind_s for trip in trips))
+        what = f"Eyes unseen for {longest} on end, in {words.count(len(trips), 'trip')}. Check aim, glare and light."
     elif max(eyes, hands) < clear_share(trips[0].record):
         what = f"Driver in view for {words.percent(tally.share(tally.in_view_s))} {on}. Check aim and light."
     elif eyes < hands:

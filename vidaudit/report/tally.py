@@ -75,7 +75,7 @@ class Tally:
             for group, pairs in by_group.items():
                 tally.group_s[group] += spans.total(spans.merge(pairs))
         seen_s = min(tally.observed_s.get(part, 0.0) for part in PARTS)
-        if tally.share(seen_s) < clear_share(record) or record.camera_faults:
+        if tally.share(seen_s) < clear_share(record) or record.camera_faults or record.long_blind_s:
             tally.lost_s = (tally.filmed_s or tally.seat_s) - seen_s
         findings = [event for event in events if event["status"] == "finding"]
         tally.found.update((event["behaviour"], event["severity"]) for event in findings)

@@ -12,7 +12,7 @@ from vidaudit.results.folder import Results
 from vidaudit.results.records import EVENT_SCHEMA, TripRecord
 from vidaudit.results.verdicts import Verdicts
 from vidaudit.rules.context import Context
-from vidaudit.rules.grade import Outcome, coverage, not_assessed, outcome
+from vidaudit.rules.grade import Outcome, coverage, long_blind_s, not_assessed, outcome
 from vidaudit.rules.judge import Judgement, context_of, judge
 from vidaudit.rules.plan import dense_time_wanted
 from vidaudit.rules.policy import load_policy, stored_policy
@@ -27,8 +27,13 @@ SAMPLING_NOTE = "This policy is stricter than the stored sampling supports"
 
 def store_judged(results: Results, record: TripRecord, signals: Signals, policy: Policy) -> TripRecord:
     """Judge freshly measured signals, and store them with their events."""
-    record, events = _judged(record, _judgement(record, signals, policy), policy)
+    record, events = judged(record, signals, policy)
     return settle(results, record, events, Verdicts(results), signals)
+
+
+def judged(record: TripRecord, signals: Signals, policy: Policy) -> tuple[TripRecord, pl.DataFrame]:
+    """The record and the events that this policy gives. Nothing is stored."""
+    return _judged(record, _judgement(record, signals, policy), policy)
 
 
 def judge_again(
@@ -42,11 +47,11 @@ def judge_again(
     batches = [names[start : start + _TRIPS_A_TASK] for start in range(0, len(names), _TRIPS_A_TASK)]
     if len(batches) > 1:
         tasks = [workers.submit(_judge_stored, results.path, batch, policy) for batch in batches]
-        judged = {record.trip: record for task in tasks for record in task.result()}
+        anew = {record.trip: record for task in tasks for record in task.result()}
     else:
-        judged = {record.trip: record for record in _judge_stored(results.path, names, policy)} if policy else {}
+        anew = {record.trip: record for record in _judge_stored(results.path, names, policy)} if policy else {}
     verdicts = Verdicts(results)
-    return [judged.get(record.trip) or _with_verdicts(results, record, verdicts) for record in records]
+    return [anew.get(record.trip) or _with_verdicts(results, record, verdicts) for record in records]
 
 
 def settle(
@@ -77,7 +82,7 @@ def clear_share(record: TripRecord) -> float:
 
 def _outcome(record: TripRecord, events: pl.DataFrame) -> Outcome:
     findings, filmed = set(events.filter(status="finding")["behaviour"]), record.filmed[1] > 0
-    doubt = bool(record.problems or record.camera_faults or record.seat_doubt)
+    doubt = bool(record.problems or record.camera_faults or record.long_blind_s or record.seat_doubt)
     return outcome(findings, record.coverage, clear_share(record), filmed, doubt)
 
 
@@ -88,7 +93,7 @@ def _with_verdicts(results: Results, record: TripRecord, verdicts: Verdicts) -> 
 
 
 def _judge_stored(path: Path, trips: Sequence[str], policy: Policy) -> list[TripRecord]:
-    results, judged = Results(path), []
+    results, records = Results(path), []
     verdicts = Verdicts(results)
     for trip in trips:
         record = results.record(trip)
@@ -100,8 +105,8 @@ def _judge_stored(path: Path, trips: Sequence[str], policy: Policy) -> list[Trip
                 f"{SAMPLING_NOTE}: {unseen_s:.0f} s need denser samples, and events there may be missing. "
                 "Scan again with this policy to fill them in."
             )
-        judged.append(settle(results, record.model_copy(update={"notes": notes}), events, verdicts))
-    return judged
+        records.append(settle(results, record.model_copy(update={"notes": notes}), events, verdicts))
+    return records
 
 
 def _judgement(record: TripRecord, signals: Signals, policy: Policy) -> Judgement:
@@ -121,6 +126,7 @@ def _judged(record: TripRecord, judgement: Judgement, policy: Policy) -> tuple[T
                 for seat, own in judgement.observed.items()
             },
             "not_assessed": not_assessed(judgement.observed, judgement.context),
+            "long_blind_s": long_blind_s(judgement.observed, judgement.seats, judgement.context),
             "camera_faults": judgement.camera_faults,
             "coverage": coverage(judgement.observed, record.filmed, record.duration_s),
         }

@@ -122,6 +122,7 @@ class TripRecord(BaseModel):
     observed: dict[str, dict[str, list[tuple[float, float]]]] = {}  # seat, behaviour, spans
     not_assessed: dict[str, str] = {}  # behaviour to the reason
     camera_faults: dict[str, float] = {}  # seconds, by kind
+    long_blind_s: float = 0.0  # the longest stretch with the eyes unseen, if it is too long
     coverage: dict[str, float] = {}
     outcome: Literal["findings", "clear", "partial", "unobserved"] = "unobserved"
     notes: list[str] = []

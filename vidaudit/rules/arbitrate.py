@@ -15,7 +15,7 @@ from vidaudit.rules.context import Context
 from vidaudit.rules.phases import in_phases, sterile
 from vidaudit.rules.registry import describe
 from vidaudit.rules.result import Event, RuleResult
-from vidaudit.rules.settings import Policy, Table
+from vidaudit.rules.settings import Arbitration, Policy, Table
 from vidaudit.sensors.gesture_windows import WINDOW_S
 from vidaudit.signals import OBJECTS
 from vidaudit.spans import Spans
@@ -125,10 +125,9 @@ def _exempted(candidate: Event, context: Context) -> list[Event]:
 
 def _split(event: Event, exemption: Exemption, policy: Policy) -> list[tuple[Event, bool]]:
     """The event's pieces, and whether each is covered."""
-    if not spans.covered(exemption.time, *event.time.T).any():
-        return [(event, False)]
-    outside, why = spans.subtract(event.time, exemption.time), exemption.why
-    if exemption.wholly and len(outside):
+    outside = spans.subtract(event.time, spans.within(exemption.time, event.start_s, event.end_s))
+    why = exemption.why
+    if np.array_equal(outside, event.time) or (exemption.wholly and len(outside)):
         return [(event, False)]
     if event.parts is None:
         # A moment's exemption does not make two events of one.
@@ -156,7 +155,6 @@ def _split(event: Event, exemption: Exemption, policy: Policy) -> list[tuple[Eve
 
 
 def _explained(events: list[Event], explanation: Explanation, policy: Policy) -> list[Event]:
-    settings = policy.arbitration
     others = [event for event in events if event.behaviour != explanation.behaviour]
     places = [place for name in explanation.by for place, event in enumerate(others) if event.behaviour == name]
     edges = np.array([(others[place].start_s, others[place].end_s) for place in places]).reshape(-1, 2)
@@ -164,19 +162,28 @@ def _explained(events: list[Event], explanation: Explanation, policy: Policy) ->
     for event in (event for event in events if event.behaviour == explanation.behaviour):
         near = (places[n] for n in np.flatnonzero((edges[:, 0] < event.end_s) & (edges[:, 1] > event.start_s)))
         fitting = [place for place in near if _may_explain(others[place], event, explanation)]
-        covers = [
-            o.time if o.shown is None or not explanation.brief else o.shown for o in map(others.__getitem__, fitting)
-        ]
-        total_s = spans.total(event.time)
-        left_s = spans.total(spans.subtract(event.time, spans.union(*covers)))
-        little_s = max(event.needs_s if event.parts is None else 0, (1 - settings.min_overlap) * total_s)
-        if left_s < min(little_s, total_s) and not (
-            explanation.brief and total_s >= settings.explains_up_to_s - spans.ROUNDING_S
-        ):
+        if fitting and _covers([others[place] for place in fitting], event, explanation, policy.arbitration):
             others[fitting[0]] = _merged(others[fitting[0]], event, explanation)
         else:
             kept.append(event)
     return others + kept
+
+
+def _covers(others: list[Event], event: Event, explanation: Explanation, settings: Arbitration) -> bool:
+    shown = [other.time if other.shown is None or not explanation.brief else other.shown for other in others]
+    total_s, left_s = spans.total(event.time), spans.total(spans.subtract(event.time, spans.union(*shown)))
+    if left_s >= min(total_s, max(event.needs_s if event.parts is None else 0, (1 - settings.min_overlap) * total_s)):
+        return False
+    if explanation.brief and not _passes_on_grade(others[0], explanation):
+        # What is excused adds up, or one long yawn could take in a whole sleep.
+        excused = (each.time for each in others[0].candidates if each.behaviour != others[0].behaviour)
+        total_s = spans.total(spans.union(event.time, *excused))
+    return not explanation.brief or total_s < settings.explains_up_to_s - spans.ROUNDING_S
+
+
+def _passes_on_grade(into: Event, explanation: Explanation) -> bool:
+    """Lids that drop to an allowed meal, or to a phone at a standstill, make no finding of it."""
+    return explanation.keeps_grade and (into.status == "finding" or not explanation.brief)
 
 
 def _may_explain(other: Event, event: Event, explanation: Explanation) -> bool:
@@ -184,7 +191,7 @@ def _may_explain(other: Event, event: Event, explanation: Explanation) -> bool:
     # An allowed meal lowers the lids as well as any other.
     alike |= other.status == "exempt" and explanation.brief and other.behaviour == "eating_drinking"
     surer = other.confidence >= event.confidence or not explanation.weaker
-    # Where the grade is not kept, only a yawn may take away a finding.
+    # Where the grade is not kept, only a brief explanation may take away a finding.
     safe = explanation.keeps_grade or explanation.brief or other.status == "finding" or event.status != "finding"
     return alike and surer and safe and (other.seat == event.seat or explanation.any_seat)
 
@@ -200,7 +207,7 @@ def _merged(into: Event, event: Event, explanation: Explanation) -> Event:
         reason=f"{into.reason} It takes in {duration_s:.1f} s of “{title}”{whose}.",
         candidates=into.candidates + event.candidates,
     )
-    if explanation.keeps_grade and event.status == "finding" and into.status != "exempt":
+    if event.status == "finding" and _passes_on_grade(into, explanation):
         return replace(merged, status="finding", severity=max(into.severity, event.severity, key=SEVERITIES.index))
     return merged
 

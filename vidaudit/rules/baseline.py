@@ -76,6 +76,9 @@ def _usual_pose(
     voters = slice(None, None, len(pose) // _VOTERS + 1)
     apart = ((candidates[:, None] - pose[voters]) ** 2).sum(axis=2)
     votes = np.exp(-apart / (2 * settings.same_pose_deg**2)) @ weight[voters]
-    unlikely = (np.abs(candidates) - (chest_deg, 0)) / (settings.yaw_spread_deg, settings.pitch_spread_deg)
-    prior = np.exp(-(unlikely**2).sum(axis=1) / 2)
+    yaw_deg, pitch_deg = candidates.T
+    spread_deg = np.where(pitch_deg < 0, settings.up_spread_deg, settings.down_spread_deg)
+    prior = np.exp(
+        -(((np.abs(yaw_deg) - chest_deg) / settings.yaw_spread_deg) ** 2 + (pitch_deg / spread_deg) ** 2) / 2
+    )
     return np.hypot(*(pose - candidates[np.argmax(votes * prior)]).T) <= settings.same_pose_deg * np.sqrt(2)

@@ -22,13 +22,13 @@ def camera_faults(seat: Timeline, settings: Camera) -> CameraFaults:
     frozen, frozen_check = _unchanged(
         seat, change, settings.max_frozen_change, 0, change > settings.max_frozen_change, settings
     )
+    frozen = seat.steps if len(change) == 1 else frozen
     live = ~seat.within(frozen) & np.isfinite(seat["yaw_deg"])
 
     # A face with open eyes that moves only as a flat picture does.
     change = np.where(live & (seat["eyes_shut"] < 0), seat["face_change"], np.inf)
-    photo, photo_check = _unchanged(
-        seat, change, settings.max_photo_change, settings.photo_s, seat["eyes_shut"] >= 0, settings
-    )
+    photo_s = np.clip(seat.t_s[-1] - seat.t_s[0] - MAX_SPARSE_STEP_S, settings.check_s / 2, settings.photo_s)
+    photo, photo_check = _unchanged(seat, change, settings.max_photo_change, photo_s, seat["eyes_shut"] >= 0, settings)
 
     lapse, lapse_check = _time_lapse(seat, live & ~seat.within(photo) & np.isfinite(seat["picture_change"]), settings)
     faults = {"frozen": frozen, "photo": photo, "time_lapse": lapse}

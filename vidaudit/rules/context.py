@@ -1,7 +1,7 @@
 """What the vehicle was doing: its speed, place and stops or, in a flight, the phase and any declared rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,11 @@ from vidaudit.rules.phases import Flight, flight_phases, in_phases
 from vidaudit.rules.settings import Policy
 from vidaudit.sensors.vehicle import KMH_PER_MS, MAX_FIX_STEP_S, positions, speeds
 from vidaudit.signals import MAX_GAP_S, MAX_SPARSE_STEP_S, Signals, column
-from vidaudit.spans import Spans
+from vidaudit.spans import ROUNDING_S, Spans
 
 Rest = tuple[str, float, float]  # seat, start_s, end_s
+
+_FILE_GAP_S = MAX_SPARSE_STEP_S + MAX_GAP_S  # between the last sample of one file and the first of the next
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,13 @@ class Context:
     policy: Policy
     duration_s: float
     rests: Sequence[Rest] = ()
+    _slower: dict[float, Spans] = field(default_factory=lambda: {0: spans.EMPTY})
 
     def slower_than(self, limit_kmh: float) -> Spans:
-        if not limit_kmh:
-            return spans.EMPTY
-        steps, _, most_kmh = self._steps
-        return spans.union(steps[most_kmh < limit_kmh], self._road_stills)
+        if limit_kmh not in self._slower:
+            steps, _, most_kmh = self._steps
+            self._slower[limit_kmh] = spans.union(steps[most_kmh < limit_kmh], self._road_stills)
+        return self._slower[limit_kmh]
 
     def faster_than(self, limit_kmh: float) -> Spans:
         steps, least_kmh, _ = self._steps
@@ -52,14 +55,12 @@ class Context:
         """A long standstill in one place, or an aircraft at its stand."""
         if self.policy.cockpit:
             return in_phases(self.phases, "parked")
-        stops = spans.lasting(self.standstill, self.policy.vehicle.parked_after_s)
-        crept = self._moved_m(stops) > self.policy.driving.max_drift_m  # as in a queue
-        # A road camera that has frozen stands still at any speed.
-        road = self.signals.road
-        changing = column(road, "picture_change") > self.policy.camera.max_frozen_change
-        alive = np.column_stack([column(road, "t_s"), column(road, "until_s")])[changing]
-        witnessed = spans.covered(spans.union(self.speed_known, alive), *stops.T) > 0
-        return stops[witnessed & ~crept]
+        # Each long enough window of a stop by itself, so that creeping off does not undo what went before.
+        min_s = self.policy.vehicle.parked_after_s
+        stops = spans.lasting(self.standstill, min_s)
+        starts_s = np.concatenate([[], *(np.append(np.arange(a, b - min_s), b - min_s) for a, b in stops)])
+        windows = np.column_stack([starts_s, starts_s + min_s])
+        return spans.merge(windows[self._moved_m(windows) <= self.policy.driving.max_drift_m])
 
     @cached_property
     def phases(self) -> Flight:
@@ -99,8 +100,10 @@ class Context:
         t_s, speed_ms = self._speeds
         steps, ends = np.column_stack([t_s[:-1], t_s[1:]]), np.array([speed_ms[:-1], speed_ms[1:]])
         step_s = spans.lengths(steps)
-        # Two fixes at two red lights both say nought.
-        mean_ms = np.divide(self._moved_m(steps), step_s, out=np.zeros(len(steps)), where=step_s > MAX_FIX_STEP_S)
+        # Two fixes at two red lights both say nought, and so does a logger that knows no speed. Positions jitter,
+        # so they count only as far as a longer stretch bears them out.
+        around = steps + np.array([-1, 1]) * 2 * MAX_FIX_STEP_S
+        mean_ms = np.minimum(*(self._moved_m(time) / spans.lengths(time).clip(ROUNDING_S) for time in (steps, around)))
         close = step_s <= self.policy.driving.max_fix_gap_s
         return (
             steps[close],
@@ -122,4 +125,7 @@ class Context:
         still = column(road, "textured_share") >= settings.min_textured_share
         still &= column(road, "still_share") >= settings.min_still_share
         steps = np.column_stack([column(road, "t_s"), column(road, "until_s")])
-        return spans.subtract(spans.merge(steps[still], MAX_SPARSE_STEP_S + MAX_GAP_S), self.speed_known)
+        # A road camera that has frozen stands still at any speed.
+        same = column(road, "picture_change") <= self.policy.camera.max_frozen_change
+        frozen = spans.lasting(spans.merge(steps[same], _FILE_GAP_S), self.policy.vehicle.parked_after_s / 2)
+        return spans.subtract(spans.merge(steps[still], _FILE_GAP_S), spans.union(self.speed_known, frozen))

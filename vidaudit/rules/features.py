@@ -72,7 +72,7 @@ def face_hidden(seat: SeatSignals) -> np.ndarray:
 def absent(seat: SeatSignals) -> np.ndarray:
     """Neither a face nor a body, in a picture good enough to show one."""
     limits, gone = seat.policy.visibility, seat.decoded & ~seat.present
-    before, _ = seat.across(gone, seat["brightness"])
+    before = last_seen(seat, seat["brightness"])
     return gone & (seat["detail"] >= limits.min_detail) & ~(seat["brightness"] < limits.min_light_kept * before)
 
 
@@ -162,6 +162,12 @@ def from_face(seat: SeatSignals, name: str) -> np.ndarray:
     """How far an object is beside the middle of the face, and below it, in face sizes."""
     x, y = (seat[f"{name}_{axis}"] - seat[f"face_{axis}"] for axis in "xy")
     return np.array([np.abs(x), y * seat["aspect"]]) / seat["face_size"]
+
+
+def last_seen(seat: SeatSignals, values: np.ndarray) -> np.ndarray:
+    """`values` as they were when the person was last in the seat."""
+    places = np.maximum.accumulate(np.where(seat.present, np.arange(len(values)), -1))
+    return np.where(places < 0, np.nan, values[places])
 
 
 def carried(seat: SeatSignals, hidden: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from vidaudit.rules.phases import in_phases
 from vidaudit.rules.registry import in_force
 from vidaudit.rules.result import RuleResult
 from vidaudit.rules.seat import SeatSignals
-from vidaudit.signals import OBJECTS
+from vidaudit.signals import MAX_GAP_S, OBJECTS
 from vidaudit.spans import Spans
 
 Outcome = Literal["findings", "clear", "partial", "unobserved"]
@@ -56,6 +56,19 @@ def not_assessed(observed: Observed, context: Context) -> dict[str, str]:
     return {name: why for name, why in reasons.items() if context.policy.is_on(name) and not ever(name)}
 
 
+def long_blind_s(observed: Observed, seats: dict[str, SeatSignals], context: Context) -> float:
+    """The longest that a driver could have slept unseen, if that is too long for the trip to be clear."""
+    longest_s = 0.0
+    for name, seat in seats.items():
+        # A pilot may leave the seat.
+        excused = (
+            (context.parked, seat.when(features.absent(seat))) if context.policy.cockpit else (context.standstill,)
+        )
+        blind = spans.subtract(spans.merge(seat.steps, MAX_GAP_S), spans.union(observed[name]["eyes"], *excused))
+        longest_s = spans.lengths(blind).max(initial=longest_s)
+    return round(float(longest_s), 1) if longest_s > context.policy.visibility.max_blind_s else 0.0
+
+
 def coverage(observed: Observed, filmed: tuple[float, float], duration_s: float) -> dict[str, float]:
     """The share in which each could be seen, averaged over the seats: of the filmed time, or for logs of the trip."""
     shares = defaultdict(list)
@@ -70,7 +83,7 @@ def coverage(observed: Observed, filmed: tuple[float, float], duration_s: float)
 def outcome(
     findings: Collection[str], shares: dict[str, float], clear_share: float, filmed: bool, doubt: bool
 ) -> Outcome:
-    """`doubt` is a damaged file, a faulty camera or a driver who was only guessed."""
+    """`doubt` is a damaged file, a faulty camera, a long blind stretch or a driver who was only guessed."""
     watched = any(share for name, share in shares.items() if name != "camera_blocked")
     # A covered lens must not make a trip that nobody saw look audited.
     if any(watched or name != "camera_blocked" for name in findings):

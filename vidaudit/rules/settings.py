@@ -90,7 +90,8 @@ class Calibration(Settings):
     slow_weight: Share
     same_pose_deg: PositiveFloat
     yaw_spread_deg: PositiveFloat
-    pitch_spread_deg: PositiveFloat
+    up_spread_deg: PositiveFloat
+    down_spread_deg: PositiveFloat
     pitch_range_deg: tuple[float, float]
     off_centre: Share
     max_yaw_deg: PositiveFloat
@@ -115,6 +116,7 @@ class Visibility(Settings):
     min_detail: PositiveFloat
     min_light_kept: Share
     clear_share: Share
+    max_blind_s: PositiveFloat
 
 
 class Camera(Settings):
@@ -139,6 +141,7 @@ class Seating(Settings):
     same_row: PositiveFloat
     side_view_deg: PositiveFloat
     min_alone_s: PositiveFloat
+    some_alone_s: PositiveFloat
     majority: Share
 
 

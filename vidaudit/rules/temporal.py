@@ -72,7 +72,7 @@ def result(seat: SeatSignals, cue: Cue, found: Spans) -> RuleResult:
         pauses = spans.between(found)
         in_view = spans.lengths(pauses) - spans.covered(seen, *pauses.T) <= 2 * MAX_GAP_S
         found = spans.union(found, pauses[in_view & (spans.lengths(pauses) <= rule.same_within_s)])
-    events = [replace(_episode(seat, cue, span), shown=spans.intersect(shown, span[None])) for span in found]
+    events = [replace(_episode(seat, cue, span), shown=spans.within(shown, *span)) for span in found]
     events += [_sum(cue, parts) for parts in sums]
     observed = seat.when(np.isfinite(cue.level) & cue.visible)
     if rule.min_duration_s < MAX_SPARSE_STEP_S:
@@ -114,12 +114,12 @@ def _sums(seat: SeatSignals, cue: Cue, found: Spans) -> list[Spans]:
     brief = seat.when(weight >= rule.min_evidence)
     at_s = brief[:, 1]
     windows = windows_ending(at_s[spans.covered(brief, at_s - rule.window_s, at_s) >= rule.total_s], rule.window_s)
-    return [spans.intersect(brief, window[None]) for window in windows]
+    return [spans.within(brief, *window) for window in windows]
 
 
 def _episode(seat: SeatSignals, cue: Cue, span: np.ndarray) -> Event:
     rule, inside, duration_s = cue.rule, during(seat.t_s, *span), span[1] - span[0]
-    weights = ((seat.end_s - seat.start_s)[inside] + ROUNDING_S) * cue.weight[inside]
+    weights = (seat.end_s[inside] - seat.start_s[inside] + ROUNDING_S) * cue.weight[inside]
     values, shown = cue.values[inside], np.isfinite(cue.values[inside]) & (weights > 0)
     value = np.average(values[shown], weights=weights[shown]) if shown.any() else cue.threshold
     reason = cue.sentence.format(

@@ -20,13 +20,15 @@ class Settings(Timed):
     min_closures: PositiveInt
     blink_s: PositiveFloat
     mouth_open: Term
+    max_yawn_s: PositiveFloat
     holding: Term
 
 
 def cue(seat: SeatSignals, rule: Settings) -> Cue:
-    level = (
-        features.eye_closure(seat) + rule.mouth_open(seat["mouth_ratio"]) + rule.holding(features.holding_object(seat))
-    )
+    # A mouth that stays open is a sleeper's, and no yawn.
+    mouth = rule.mouth_open(seat["mouth_ratio"])
+    level = features.eye_closure(seat) + mouth * features.lasting_at_most(seat, mouth != 0, rule.max_yawn_s)
+    level += rule.holding(features.holding_object(seat))
     return Cue("drowsiness", rule, level, "", "Share of the minute with eyes shut", level, rule.min_share)
 
 
@@ -40,7 +42,7 @@ def detect(seat: SeatSignals, cue: Cue) -> RuleResult:
     share = np.where(enough, shut_s / np.maximum(seen_s, 1), np.nan)
     events = []
     for window in windows_ending(at_s[share >= rule.min_share], rule.window_s):
-        if len(own := spans.intersect(shut, window[None])) >= rule.min_closures:
+        if len(own := spans.within(shut, *window)) >= rule.min_closures:
             peak = np.nanmax(share[(at_s >= window[0]) & (at_s <= window[1])])
             reason = (
                 f"Eyes shut for up to {peak:.0%} of {rule.window_s:.0f} s, in {len(own)} closures, "

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import PositiveFloat
 
+from vidaudit import spans
 from vidaudit.rules import features
 from vidaudit.rules.behaviour import Behaviour
 from vidaudit.rules.seat import SeatSignals
@@ -32,7 +33,8 @@ def cue(seat: SeatSignals, rule: Settings) -> Cue:
         np.nan_to_num(features.carried(seat, lost, np.minimum(pose, rule.max_edge))) + rule.face_lost + rule.sunk(sunk)
     )
     # Nobody leaves the seat of a moving vehicle. Where the speed is unknown they may, but not for a moment.
-    was_there, comes_back = (each == 1 for each in seat.across(absent, features.lit(seat).astype(float)))
+    was_there = features.last_seen(seat, features.lit(seat).astype(float)) == 1
+    comes_back = seat.across(absent, features.lit(seat).astype(float))[1] == 1
     ducked = absent & was_there & seat.within(seat.context.moving)
     briefly = (
         features.lasting_at_most(seat, absent, rule.max_ducking_s) & was_there & (comes_back | (rule.sunk(sunk) > 0))
@@ -40,6 +42,15 @@ def cue(seat: SeatSignals, rule: Settings) -> Cue:
     beyond = np.where(ducked, np.maximum(beyond, 1), np.where(absent & ~briefly, np.nan, beyond))
     # A face that was merely lost tells nothing.
     level = np.where(lost, np.where(beyond > rule.hold, beyond, np.nan), pose)
+    # A closure that is too short to be an event by itself is no look back at the road.
+    shut = seat.runs(features.eye_closure(seat) >= 1, 0)
+    lengths_s = spans.lengths(shut)
+    shut = shut[
+        (lengths_s > rule.bridge_s) & (lengths_s < seat.policy.rule("eyes_closed").min_duration_s + rule.bridge_s)
+    ]
+    level = np.where(
+        seat.within(spans.touching(shut, spans.widened(seat.when(level >= 1), rule.bridge_s))), np.fmax(level, 1), level
+    )
 
     sentence = "Head off the road for {s:.1f} s (limit {min_s:.1f} s), by about {value:.0f}° against {threshold:.0f}°."
     degrees = np.where(lost, np.nan, pose * rule.yaw_deg)
