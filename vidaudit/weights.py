@@ -48,6 +48,8 @@ class ModelSet:
     classifiers: tuple[Path, ...]
     postures: tuple[Path, ...]
     gestures: tuple[Path, ...]
+    eyes: Path
+    worn: tuple[Path, ...]
     detector: Path | None  # the manifest of the user's own
 
     @classmethod
@@ -59,7 +61,15 @@ class ModelSet:
             return tuple({path.stem: path for path in found}.values())
 
         detector = next((path for each in own if (path := each / "manifest.toml").exists()), None)
-        return cls(own[0] if own else None, of_kind("heads"), of_kind("posture"), of_kind("gestures"), detector)
+        return cls(
+            own[0] if own else None,
+            of_kind("heads"),
+            of_kind("posture"),
+            of_kind("gestures"),
+            of_kind("eyes")[0],
+            of_kind("worn"),
+            detector,
+        )
 
 
 SHIPPED_MODELS = ModelSet.resolve()

@@ -1,25 +1,26 @@
-"""Rebuild models/eyes/state.safetensors, and test it on photos of other people: python models/recipes/eyes.py"""
+"""Rebuild models/eyes/state.safetensors, and test it on photos of other people: python -m models.recipes.eyes"""
 
-import csv
-import os
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 
+from models.recipes.photos import DATA, MODELS, labelled
 from vidaudit.learn.examples import faces_by_size, read_photo
-from vidaudit.vision.eyes import CLASSIFIER, STATES, eye_features, eye_region
+from vidaudit.vision.eyes import STATES, eye_features, eye_region
 from vidaudit.vision.mesh import fit_mesh, region_of
 from vidaudit.vision.networks import open_networks
 from vidaudit.vision.store import ensure_networks
 from vidaudit.weights import save_weights
 
-IMAGES = Path(os.environ.get("VIDAUDIT_DATA", "../shared/data")) / "images"
 LABELLED = "train/eyes_web_pd"
 UNLABELLED = ["smoker_mendeley", "car_phone_seatbelt_ccby", "car_eat_phone", "smoking_person_ccby"]
 COPIES = {"open": 5, "shut": 12, "hidden": 1}
+INFRARED, INFRARED_COPIES = "train/fleet_ir_dms", {"open": 8, "shut": 14, "hidden": 4}
 
 rng = np.random.default_rng(0)
 between = rng.uniform
@@ -29,16 +30,18 @@ between = rng.uniform
 class EyeCrop:
     rgb: np.ndarray  # 96 px, half as wide again as the network's crop
     label: str
+    group: str
     width_px: float
     ratio: float
 
 
 def eye_crops(name: str) -> list[EyeCrop]:
     networks, crops = open_networks(), []
-    with (IMAGES / name / "labels.csv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
-    for row in rows:
-        picture = read_photo(IMAGES / name / row["file"])
+    for row in labelled(DATA / "images" / name):
+        label = _infrared_state(row) if name == INFRARED else row["label"]
+        if not label:
+            continue
+        picture = read_photo(row["path"])
         faces = faces_by_size(networks, picture)
         if not faces or faces[0].size < 55:
             continue
@@ -52,24 +55,28 @@ def eye_crops(name: str) -> list[EyeCrop]:
                 rgb = picture.crop(replace(region, width=region.width * 1.5, height=region.width * 1.5), 96)
                 lids = networks.run("iris", middle(rgb))[0].reshape(-1, 3)[:, 1]
                 ratio = (lids[3:6] - lids[11:14]).mean() * 2.3 / 64
-                crops.append(EyeCrop(rgb, row["label"], region.width / 2.3, ratio))
+                crops.append(EyeCrop(rgb, label, row["group"], region.width / 2.3, ratio))
     return crops
+
+
+def _infrared_state(row: dict) -> str | None:
+    return "hidden" if "sunglasses" in row["tags"] else {"open": "open", "closed": "shut"}.get(row["eyes"])
 
 
 def middle(rgb: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(rgb[16:80, 16:80])
 
 
-def by_state(labelled: list[EyeCrop], unlabelled: list[EyeCrop]) -> dict[str, list[EyeCrop]]:
-    """The iris network labels the clear cases among the unlabelled; the head must then hold in bad pictures."""
+def by_state(known: list[EyeCrop], unlabelled: list[EyeCrop]) -> dict[str, list[EyeCrop]]:
+    """The iris network labels the clear cases among the unlabelled; the classifier must then hold in bad pictures."""
 
     def lit(eye: EyeCrop) -> bool:
         grey = eye.rgb.mean(axis=2)
         return np.percentile(grey[40:56, 32:64], 75) > 0.55 * (np.percentile(grey[76:, 24:72], 60) + 1)
 
-    opened = [eye for eye in labelled if eye.label == "eyes_open"]
+    opened = [eye for eye in known if eye.label == "eyes_open"]
     opened += [eye for eye in unlabelled if eye.ratio > 0.19 and eye.width_px > 16 and lit(eye)]
-    shut = [eye for eye in labelled if eye.label == "eyes_closed" and eye.ratio < 0.22]
+    shut = [eye for eye in known if eye.label == "eyes_closed" and eye.ratio < 0.22]
     shut += [eye for eye in unlabelled if eye.ratio < 0.06 and eye.width_px > 14]
     return {"open": opened, "shut": shut, "hidden": opened}
 
@@ -97,6 +104,13 @@ def with_spectacles(rgb: np.ndarray) -> np.ndarray:
     return cv2.addWeighted(drawn, weight, rgb, 1 - weight, 0)
 
 
+def shifted(rgb: np.ndarray) -> np.ndarray:
+    """The network's crop, as another fit of the mesh might place it."""
+    matrix = cv2.getRotationMatrix2D((48, 48), between(-10, 10), between(0.85, 1.15))
+    matrix[:, 2] += between(-4, 4, 2) - 16
+    return cv2.warpAffine(rgb, matrix, (64, 64), borderMode=cv2.BORDER_REPLICATE)
+
+
 def as_in_a_cab(eye: EyeCrop, state: str) -> np.ndarray:
     """The eye narrowed, behind spectacles, in infrared, small, noisy and compressed, each by chance."""
     rgb = eye.rgb
@@ -104,11 +118,9 @@ def as_in_a_cab(eye: EyeCrop, state: str) -> np.ndarray:
         height = int(96 * between(0.55, 1))
         squashed, top = cv2.resize(rgb, (96, height), interpolation=cv2.INTER_AREA), (96 - height) // 2
         rgb = cv2.copyMakeBorder(squashed, top, 96 - height - top, 0, 0, cv2.BORDER_REFLECT)
-    rgb = with_dark_lens(rgb) if state == "hidden" else rgb
+    rgb = with_dark_lens(rgb) if state == "hidden" != eye.label else rgb
     rgb = with_spectacles(rgb) if between() < 0.6 else rgb
-    matrix = cv2.getRotationMatrix2D((48, 48), between(-10, 10), between(0.85, 1.15))
-    matrix[:, 2] += between(-4, 4, 2) - 16
-    light = cv2.warpAffine(rgb, matrix, (64, 64), borderMode=cv2.BORDER_REPLICATE) / 255
+    light = shifted(rgb) / 255
     if between() < 0.6:
         colour = between(0, 0.4)
         light = colour * light + (1 - colour) * (light @ rng.dirichlet([4, 2, 1]))[..., None]
@@ -126,33 +138,53 @@ def features(rgb: np.ndarray) -> np.ndarray:
 
 def fit(inputs: np.ndarray, states: np.ndarray) -> dict[str, np.ndarray]:
     torch.manual_seed(0)
+    torch.set_num_threads(1)  # or sums differ with the number of cores
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
     x, y = torch.tensor((inputs - mean) / spread), torch.tensor(states)
     first, last = torch.nn.Linear(x.shape[1], 64), torch.nn.Linear(64, len(STATES))
-    head = torch.nn.Sequential(torch.nn.Dropout(0.2), first, torch.nn.ReLU(), torch.nn.Dropout(0.2), last)
-    optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1)
+    network = torch.nn.Sequential(torch.nn.Dropout(0.2), first, torch.nn.ReLU(), torch.nn.Dropout(0.2), last)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.002, total_steps=1500)
     for batch in torch.randint(len(x), (1500, 128)):
         optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(head(x[batch]), y[batch]).backward()
+        torch.nn.functional.cross_entropy(network(x[batch]), y[batch]).backward()
         optimiser.step()
         schedule.step()
-    w0, b0, w1, b1 = (each.detach().numpy() for each in head.parameters())
+    w0, b0, w1, b1 = (each.detach().numpy() for each in network.parameters())
     return {"w0": (w0 / spread).T, "b0": b0 - (w0 / spread) @ mean, "w1": w1.T, "b1": b1}
+
+
+@cache
+def examples() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Features, states and groups."""
+    eyes = by_state(eye_crops(LABELLED), [eye for name in UNLABELLED for eye in eye_crops(f"train/{name}")])
+    infrared = eye_crops(INFRARED)
+    print({state: (len(eyes[state]), sum(eye.label == state for eye in infrared)) for state in STATES})
+    pairs = [(eye, state) for state in STATES for eye in eyes[state] * COPIES[state]]
+    pairs += [(eye, eye.label) for eye in infrared for _ in range(INFRARED_COPIES[eye.label])]
+    # Infrared eyes are poor enough as they are, so half of their copies are only moved.
+    pictures = (
+        shifted(eye.rgb) if eye.label in STATES and between() < 0.5 else as_in_a_cab(eye, state) for eye, state in pairs
+    )
+    states, groups = [STATES.index(state) for _, state in pairs], [eye.group for eye, _ in pairs]
+    return np.array([features(rgb) for rgb in pictures]), np.array(states), np.array(groups)
+
+
+def build(folder: Path, without: Collection[str] = ()) -> dict[str, np.ndarray]:
+    """Fit to all but these groups, and write a models folder."""
+    inputs, states, groups = examples()
+    kept = ~np.isin(groups, list(without))
+    weights = fit(inputs[kept], states[kept])
+    save_weights(folder / "eyes" / "state.safetensors", weights, {"states": STATES})
+    return weights
 
 
 def main() -> None:
     ensure_networks()
-    eyes = by_state(eye_crops(LABELLED), [eye for name in UNLABELLED for eye in eye_crops(f"train/{name}")])
-    print({state: len(each) for state, each in eyes.items()})
-    pairs = [(eye, state) for state in STATES for eye in eyes[state] * COPIES[state]]
-    inputs = np.array([features(as_in_a_cab(eye, state)) for eye, state in pairs])
-    head = fit(inputs, np.array([STATES.index(state) for _, state in pairs]))
-    save_weights(CLASSIFIER, head, {"states": STATES})
-
+    weights = build(MODELS)
     unseen = eye_crops("eval_only/eyes_cew_utk")
     inputs = np.array([features(middle(eye.rgb)) for eye in unseen])
-    guesses = (np.maximum(inputs @ head["w0"] + head["b0"], 0) @ head["w1"] + head["b1"]).argmax(axis=1)
+    guesses = (np.maximum(inputs @ weights["w0"] + weights["b0"], 0) @ weights["w1"] + weights["b1"]).argmax(axis=1)
     for label in ("eyes_open", "eyes_closed"):
         chosen = np.array([eye.label == label for eye in unseen])
         narrow = sum(eye.ratio < 0.2 for eye in unseen if eye.label == label)

@@ -59,3 +59,8 @@ def test_a_long_blind_stretch_is_a_doubt_however_long_the_trip(seconds, kmh, bli
 
 def test_one_frame_and_a_short_still_are_unobserved():
     assert seen_s(judged(video(0.1)), "eyes") == seen_s(judged(video(7, usual=FLAT)), "eyes") == 0
+
+
+def test_a_mask_leaves_yawns_unobserved_and_the_eyes_seen():
+    observed = judged(sampled(video((20, {"mouth_mask": 0.9}), (10, {"mouth_mask": 0.1})))).observed["driver"]
+    assert [round(spans.total(observed[name])) for name in ("yawn", "eyes")] == pytest.approx([10, 30], abs=1)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.stories import ASIDE, CALL, COVERED, EMPTY, FLEET, HIDDEN, judged, told, video
+from tests.rules.stories import ASIDE, CALL, COVERED, EMPTY, FLEET, HIDDEN, judged, sampled, told, video
 from vidaudit import spans
 from vidaudit.rules.grade import not_assessed
 from vidaudit.rules.policy import load_policy
@@ -131,3 +131,13 @@ def test_a_habit_of_facing_the_passengers_is_not_learnt_as_the_road():
 @pytest.mark.parametrize(("share", "expected"), [(0.3, [("disturbance", 0, 10)]), (0.4, [])])
 def test_classic_measures_a_disturbance_in_the_picture(share, expected):
     assert told((10, {"other_face_share": share}), policy=load_policy("classic")) == expected
+
+
+def test_a_phone_that_lies_in_one_place_all_trip_is_in_use_only_while_a_hand_is_at_it():
+    cradled = {"phone_use": 0.9, "phone_use_x": 0.5, "phone_use_y": 0.7, "hand_to_face": 3.2}
+    held = cradled | {"hand_to_face": 2.2}
+    events = judged(sampled(video((200.2, cradled), (6, held), (200, cradled)))).events
+    assert [(event.behaviour, round(event.start_s), round(event.end_s)) for event in events] == [
+        ("phone_use", 200, 206)
+    ]
+    assert [round(event.end_s - event.start_s) for event in judged(sampled(video((400, held)))).events] == [400]

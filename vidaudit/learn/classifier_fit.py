@@ -52,10 +52,12 @@ class PatchNet(nn.Module):
         return Classifier(hidden.T, hidden_bias, output[number], output_bias[number : number + 1])
 
 
-def fit_classifiers(views: Sequence[View], names: Sequence[str], steps: int) -> dict[str, Classifier]:
+def fit_classifiers(
+    views: Sequence[View], names: Sequence[str], steps: int, miss_cost: float = 1.0
+) -> dict[str, Classifier]:
     torch.manual_seed(0)
     net = PatchNet(views[0].patches.features.shape[1], len(names))
-    fit(net, views, names, steps)
+    fit(net, views, names, steps, miss_cost=miss_cost)
     return {name: net.classifier(number) for number, name in enumerate(names)}
 
 
@@ -72,7 +74,9 @@ def fit_classifier(views: Sequence[View], name: str, steps: int, start: Classifi
     return net.classifier(0)
 
 
-def fit(net: PatchNet, views: Sequence[View], names: Sequence[str], steps: int, rate: float = _RATE) -> None:
+def fit(
+    net: PatchNet, views: Sequence[View], names: Sequence[str], steps: int, rate: float = _RATE, miss_cost: float = 1.0
+) -> None:
     """A view's best patches must score high where the object may be, and low where it is not."""
     truths = torch.from_numpy(np.stack([np.column_stack([view.truth[n] for n in names]) for view in views]))
     shows = (truths >= MAYBE).any(dim=1)
@@ -92,7 +96,7 @@ def fit(net: PatchNet, views: Sequence[View], names: Sequence[str], steps: int, 
         invented = functional.softplus(_best(logits, truth == ABSENT))
         hardness[batch] = invented.detach().amax(dim=1).clamp(max=1)
         optimiser.zero_grad()
-        (missed + invented + net.patch_loss(logits, truth)).mean().backward()
+        (miss_cost * missed + invented + net.patch_loss(logits, truth)).mean().backward()
         optimiser.step()
         schedule.step()
 

@@ -1,8 +1,10 @@
 """Teaching a classifier: from labelled scenes to weights, and from a user's two folders to a validated classifier."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -15,6 +17,9 @@ from vidaudit.learn.scenes import UNBOXED, Scene, trimmed, varied
 from vidaudit.vision.classifiers import Classifier, load_classifier, run_classifiers
 from vidaudit.vision.networks import Networks
 from vidaudit.weights import SHIPPED_MODELS, by_name
+from vidaudit.workers import core_count
+
+T = TypeVar("T")
 
 MIN_EXAMPLES, MAX_EXAMPLES = 8, 2000  # of each kind
 _COPIES_IN_ALL, _MAX_COPIES = 360, 6
@@ -60,16 +65,22 @@ def embed(
     The classifiers named in `starts` are first fitted to the wide crops, to say where a scan would look closely.
     """
 
-    def variations(doing: str) -> Iterator[tuple[int, Scene]]:
-        order = [(number, copy) for number, count in enumerate(copies) for copy in range(count)]
-        for number, copy in tqdm(order, desc=doing, unit="view", leave=False, disable=None):
-            yield number, varied(scenes[number], np.random.default_rng([number, copy]))
+    order = [(number, copy) for number, count in enumerate(copies) for copy in range(count)]
 
-    wides = [wide_view(networks, scene, list(starts)) for _, scene in variations("Cropping")]
+    def for_each(doing: str, work: Callable[[int, Scene], T]) -> list[T]:
+        def one(place: int) -> T:
+            return work(place, varied(scenes[order[place][0]], np.random.default_rng(order[place])))
+
+        with ThreadPoolExecutor(core_count()) as threads:
+            done = threads.map(one, range(len(order)))
+            return list(tqdm(done, desc=doing, total=len(order), unit="view", leave=False, disable=None))
+
+    wides = for_each("Cropping", lambda _, scene: wide_view(networks, scene, list(starts)))
     rough = {name: fit_classifier(wides, name, steps // 3, start) for name, start in starts.items()}
+    zoomed = for_each("Zooming in", lambda place, scene: zoom_views(networks, scene, wides[place], rough))
     views: list[list[View]] = [[] for _ in scenes]
-    for (number, scene), wide in zip(variations("Zooming in"), wides, strict=True):
-        views[number] += [wide, *zoom_views(networks, scene, wide, rough)]
+    for (number, _), wide, zooms in zip(order, wides, zoomed, strict=True):
+        views[number] += [wide, *zooms]
     return views
 
 

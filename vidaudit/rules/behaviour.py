@@ -32,4 +32,5 @@ class Behaviour:
     counts: str = ""  # the behaviour whose events it counts
 
     cockpit: bool | None = None  # whether it is only for flights, or never
+    teachable: bool = False  # whether a user's classifier of this name takes the detector's place
     needs: str = ""  # why it was not assessed, if it never could be

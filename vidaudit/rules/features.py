@@ -136,11 +136,16 @@ def lit(seat: SeatSignals) -> np.ndarray:
 
 
 @feature
+def room_below(seat: SeatSignals) -> np.ndarray:
+    """How much of the picture lies below the middle of the face, in face sizes."""
+    return (1 - seat["face_y"]) * seat["aspect"] / seat["face_size"]
+
+
+@feature
 def hands_in_view(seat: SeatSignals) -> np.ndarray:
     """A hand shows, or enough of the body that a raised one would."""
     limits = seat.policy.visibility
-    room = (1 - seat["face_y"]) * seat["aspect"] / seat["face_size"]
-    chest = np.isfinite(seat["torso_yaw_deg"]) & (room >= limits.min_room_for_hands)
+    chest = np.isfinite(seat["torso_yaw_deg"]) & (room_below(seat) >= limits.min_room_for_hands)
     return objects_visible(seat) & (chest | (seat["hand_to_face"] < limits.hand_in_view))
 
 

@@ -49,8 +49,7 @@ def not_assessed(observed: Observed, context: Context) -> dict[str, str]:
         return any(len(own.get(behaviour, ())) for own in observed.values())
 
     in_view = ever("eyes") or ever("hands")
-    reasons = {"seat_belt": "there is no model for seat belts"}
-    reasons |= {each.name: each.needs for each in in_force(context.policy) if each.needs and (in_view or not each.cue)}
+    reasons = {each.name: each.needs for each in in_force(context.policy) if each.needs and (in_view or not each.cue)}
     if context.phases and all(phase == "unknown" for *_, phase in context.phases):
         reasons |= dict.fromkeys(("eating_drinking", "deck_unattended"), "the flight's phase is unknown")
     return {name: why for name, why in reasons.items() if context.policy.is_on(name) and not ever(name)}

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import create_model
 
 from vidaudit.errors import InputError, UsageError
-from vidaudit.rules.registry import BEHAVIOURS
+from vidaudit.rules.registry import BEHAVIOURS, RESERVED
 from vidaudit.rules.settings import Policy, Scored
 from vidaudit.settings import overlay, read_toml, validate
 
@@ -40,7 +40,7 @@ def stored_policy(settings: dict[str, Any]) -> Policy:
 
 def with_taught(policy: Policy, names: Iterable[str]) -> Policy:
     """The policy, with its defaults for each of these behaviours that it has no table for."""
-    new = {name: policy.defaults for name in names if name not in BEHAVIOURS}
+    new = {name: policy.defaults for name in names if name not in RESERVED}
     return policy.model_copy(update={"taught": new | policy.taught})
 
 
@@ -54,7 +54,7 @@ def _completed(values: dict[str, Any]) -> Policy:
     taught = values.get("taught", {})
     if not isinstance(taught, dict) or not isinstance(values["defaults"], dict):
         return validate(WholePolicy, values)
-    for name in taught.keys() & BEHAVIOURS.keys():
+    for name in taught.keys() & RESERVED:
         raise InputError(f"'taught': {name} is built in; set it under [{name}]")
     models = _TABLES | {name: Policy.model_fields[name].annotation for name in ("wrist", "vehicle")}
     tables = {name: filled(values.get(name, {}), model) for name, model in models.items()}

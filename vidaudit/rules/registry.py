@@ -22,18 +22,21 @@ def _declared() -> dict[str, Behaviour]:
 
 
 BEHAVIOURS = _declared()
+RESERVED = {name for name, each in BEHAVIOURS.items() if not each.teachable}
 
 
 def describe(name: str) -> Behaviour:
-    """A declared behaviour, or one that a user taught: a distraction that an object gives away."""
-    if name in BEHAVIOURS:
-        return BEHAVIOURS[name]
+    return BEHAVIOURS.get(name) or _taught(name)
+
+
+def _taught(name: str) -> Behaviour:
+    """What a user taught is a distraction that an object gives away."""
     title, needs = name.replace("_", " ").capitalize(), "the scan had no model of that name"
     return Behaviour(name, title, "distraction", Scored, cue=partial(object_cue, name, title), needs=needs)
 
 
 def in_force(policy: Policy) -> list[Behaviour]:
-    behaviours = map(describe, [*BEHAVIOURS, *policy.taught])
+    behaviours = (BEHAVIOURS | {name: _taught(name) for name in policy.taught}).values()
     return [each for each in behaviours if policy.is_on(each.name) and each.cockpit in (None, policy.cockpit)]
 
 
@@ -41,6 +44,6 @@ def check_object_name(name: str) -> str:
     """The name, if a classifier or a user's detector may report under it."""
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
         raise UsageError(f"'{name}' cannot name a behaviour: use up to 40 of a-z, 0-9 and _, as in `vaping`")
-    if (name in BEHAVIOURS or name in COLUMNS) and name not in OBJECTS:
+    if (name in RESERVED or name in COLUMNS) and name not in OBJECTS:
         raise UsageError(f"'{name}' is not told by an object: use a new name, or one of {', '.join(OBJECTS)}")
     return name

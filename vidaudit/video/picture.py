@@ -87,7 +87,7 @@ class Picture:
         return other
 
     def _warp(self, plane: int, region: Region, size: tuple[int, int]) -> np.ndarray:
-        pyramid = self._pyramids[plane]
+        pyramid = list(self._pyramids[plane])  # a copy, since threads may share a picture
         to_fractions = (self._to_stored @ region.matrix())[:2] / (*size, 1)
         # Halving until pixels are of a size with the crop's averages away noise that sampling would keep.
         step = math.sqrt(abs(np.linalg.det(to_fractions[:, :2])) * math.prod(pyramid[0].shape[:2]))
@@ -96,6 +96,7 @@ class Picture:
             height, width = (side // 2 for side in pyramid[-1].shape[:2])
             even = pyramid[-1][: 2 * height, : 2 * width]
             pyramid.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
+        self._pyramids[plane] = pyramid
         matrix = to_fractions * np.array(pyramid[0].shape[1::-1])[:, None] / 2**level
         matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixel centres
         border = (128.0,) if plane else (0.0,)

@@ -8,9 +8,11 @@ import cv2
 import numpy as np
 
 from vidaudit.video.picture import Picture, Region
+from vidaudit.vision import worn
 from vidaudit.vision.detector import Box, detect_palms
 from vidaudit.vision.networks import Networks
 from vidaudit.vision.objects import find_objects, object_names
+from vidaudit.vision.patches import wide_crop
 from vidaudit.vision.pose import Body, fit_body
 from vidaudit.vision.posture import body_signals
 from vidaudit.vision.tracking import Person
@@ -20,6 +22,7 @@ _DENSE_CLOCK_S, _HAND_CLOCK_S, _SLOW_CLOCK_S, _STILL_CLOCK_S = 0.9, 1.9, 2.9, 9.
 _CHANGE = 0.22  # of the crop's contrast, in the part of it that changed most
 _HAND_AT_FACE, _HAND_IN_REACH = 1.3, 3.2  # face sizes from the face
 _HAND_MOVED = 0.3
+_KEPT = ("objects_at_s", "objects_hand", *worn.SIGNALS)  # until the classifiers run again
 _SURE = 0.75
 _DOUBT = 0.3  # a score from which the classifiers keep looking
 _TOUCHING = 1.2  # face sizes from another's face
@@ -79,7 +82,9 @@ class BodyGate:
         wait_s = _DENSE_CLOCK_S if dense else _HAND_CLOCK_S if hand <= _HAND_IN_REACH else _SLOW_CLOCK_S
         if doubt or moved or hand <= _HAND_AT_FACE or since_s >= wait_s:
             head = person.box if person.face_found or not body else body.head
-            for name, seen in find_objects(networks, picture, head, [each.box for each in faces]).items():
+            wide, boxes = wide_crop(networks, picture, head), [each.box for each in faces]
+            self.signals |= worn.worn_signals(networks.models, picture, wide, head, boxes)
+            for name, seen in find_objects(networks, picture, head, boxes, wide).items():
                 self.signals[name] = seen.score
                 if seen.score >= _DOUBT:
                     self.signals |= {
@@ -88,7 +93,7 @@ class BodyGate:
                     }
             self.signals |= {"objects_at_s": picture.t_s, "objects_hand": hand}
         else:
-            self.signals |= {name: before[name] for name in (*names, "objects_at_s", "objects_hand")}
+            self.signals |= {name: before[name] for name in (*names, *_KEPT) if name in before}
 
     def _change(self, picture: Picture) -> np.ndarray:
         """How much each of 4 × 4 parts of the crop has changed, as a share of its contrast."""

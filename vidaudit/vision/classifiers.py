@@ -18,6 +18,7 @@ TOP_PATCHES = 3
 _ZOOMS = {"smoking": 1.7}  # of the zoom crop, where it is not 1
 FEATURES = 384 * len(BACKBONE["depths"]) + 2
 SUSPICIOUS = -2.0  # a wide crop's logit from which a zoom crop is taken
+_TOO_SMALL = {"smoking": 1.6}  # and how much sooner for an object that the wide crop barely resolves
 _CLOSE_WEIGHT = 0.6
 _SAME_PLACE = 0.6  # in face sizes: one zoom crop serves every suspicion this near its centre
 _ABSENT = -30.0
@@ -61,13 +62,19 @@ def load_classifier(path: Path) -> Classifier:
 
 
 def run_classifiers(
-    networks: Networks, classifiers: Mapping[str, Classifier], picture: Picture, face: Box, others: Sequence[Box]
+    networks: Networks,
+    classifiers: Mapping[str, Classifier],
+    picture: Picture,
+    face: Box,
+    others: Sequence[Box],
+    wide: Patches | None = None,
 ) -> dict[str, Sighting]:
     """One wide crop serves all classifiers. What it finds suspicious is confirmed or cleared by a zoom crop."""
-    wide = wide_crop(networks, picture, face)
+    wide = wide or wide_crop(networks, picture, face)
     own = belongs(wide.places, face, others)
     peaks = {name: classifier.peak(wide, own) for name, classifier in classifiers.items()}
-    for name, close in zoom_in(networks, picture, face, peaks).items():
+    suspicions = {name: (logit + _TOO_SMALL.get(name, 0), place) for name, (logit, place) in peaks.items()}
+    for name, close in zoom_in(networks, picture, face, suspicions).items():
         logit, place = classifiers[name].peak(close, belongs(close.places, face, others))
         peaks[name] = _CLOSE_WEIGHT * logit + (1 - _CLOSE_WEIGHT) * peaks[name][0], place
     return {

@@ -3,16 +3,16 @@
 import math
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.mesh import Mesh
 from vidaudit.vision.networks import Networks
-from vidaudit.weights import load_weights, shipped_dir
+from vidaudit.weights import load_weights
 
 STATES = ("open", "shut", "hidden")
-CLASSIFIER = shipped_dir() / "eyes" / "state.safetensors"
 
 _INPUT_PX = 64
 _MARGIN = 2.3  # the network was trained on crops this many eye widths wide
@@ -41,7 +41,7 @@ def eye_region(mesh: Mesh, side: str) -> Region:
 def read_eye(networks: Networks, picture: Picture, mesh: Mesh, side: str) -> Eye:
     region = eye_region(mesh, side)
     contour, iris, *layers = networks.run("iris", picture.crop(region, _INPUT_PX))
-    weights = _classifier()
+    weights = _classifier(networks.models.eyes)
     logits = np.maximum(eye_features(layers) @ weights["w0"] + weights["b0"], 0) @ weights["w1"] + weights["b1"]
     odds = np.exp(logits - logits.max())
     points = contour.reshape(-1, 3)[:16, :2] / _INPUT_PX
@@ -62,5 +62,5 @@ def eye_features(layers: list[np.ndarray]) -> np.ndarray:
 
 
 @cache
-def _classifier() -> dict[str, np.ndarray]:
-    return load_weights(CLASSIFIER)[0]
+def _classifier(path: Path) -> dict[str, np.ndarray]:
+    return load_weights(path)[0]

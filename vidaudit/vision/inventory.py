@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vidaudit.files import sha256_of, write_whole
-from vidaudit.vision.eyes import CLASSIFIER
 from vidaudit.vision.objects import object_files
 from vidaudit.vision.posture import posture_files
 from vidaudit.vision.store import DEVICES, manifest, network_path
@@ -13,7 +12,7 @@ from vidaudit.weights import ModelSet
 
 def video_models(models: ModelSet, device: str) -> dict[str, Path]:
     networks = {name: network_path(name, device, models) for name in manifest()["networks"]}
-    return networks | _named([CLASSIFIER, *object_files(models), *posture_files(models)])
+    return networks | _named([models.eyes, *models.worn, *object_files(models), *posture_files(models)])
 
 
 def gesture_models(models: ModelSet) -> dict[str, Path]:

@@ -9,6 +9,7 @@ from vidaudit.vision.classifiers import Classifier, Sighting, load_classifier, r
 from vidaudit.vision.detector import Box
 from vidaudit.vision.networks import Networks
 from vidaudit.vision.own_detector import OwnDetector
+from vidaudit.vision.patches import Patches
 from vidaudit.weights import ModelSet, by_name
 
 
@@ -25,10 +26,12 @@ def object_files(models: ModelSet) -> list[Path]:
     return [*models.classifiers, *([models.detector, detector.path] if models.detector and detector else [])]
 
 
-def find_objects(networks: Networks, picture: Picture, face: Box, others: Sequence[Box] = ()) -> dict[str, Sighting]:
+def find_objects(
+    networks: Networks, picture: Picture, face: Box, others: Sequence[Box] = (), wide: Patches | None = None
+) -> dict[str, Sighting]:
     """For each behaviour, how surely the person with this face, and no other, has its object."""
     classifiers, detector = _sources(networks.models)
-    sightings = run_classifiers(networks, classifiers, picture, face, others) if classifiers else {}
+    sightings = run_classifiers(networks, classifiers, picture, face, others, wide) if classifiers else {}
     for name, sighting in detector.find(picture, face, others).items() if detector else []:
         if name not in sightings or sighting.score > sightings[name].score:
             sightings[name] = sighting

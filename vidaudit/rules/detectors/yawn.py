@@ -6,7 +6,7 @@ from pydantic import PositiveFloat
 from vidaudit.rules import features
 from vidaudit.rules.behaviour import Behaviour
 from vidaudit.rules.seat import SeatSignals
-from vidaudit.rules.settings import Counted, Term, Timed
+from vidaudit.rules.settings import Counted, Share, Term, Timed
 from vidaudit.rules.temporal import Cue
 from vidaudit.rules.timeline import beside
 
@@ -19,6 +19,7 @@ class Settings(Timed):
     hand_at_mouth: PositiveFloat
     max_covered_s: PositiveFloat
     holding: Term
+    max_mask: Share
 
 
 def cue(seat: SeatSignals, rule: Settings) -> Cue:
@@ -38,8 +39,10 @@ def cue(seat: SeatSignals, rule: Settings) -> Cue:
         "Mouth open, or behind a hand, for {s:.1f} s (limit {min_s:.1f} s), opening to {peak:.2f} of its width; "
         "{threshold:.2f} counts as wide."
     )
-    label = "Mouth opening over its width"
-    return Cue("yawn", rule, level, sentence, label, seat["mouth_ratio"], rule.min_ratio, doubtful=doubtful)
+    label, bare = "Mouth opening over its width", ~(seat["mouth_mask"] > rule.max_mask)
+    return Cue(
+        "yawn", rule, level, sentence, label, seat["mouth_ratio"], rule.min_ratio, doubtful=doubtful, visible=bare
+    )
 
 
 YAWN = Behaviour("yawn", "Yawn", "fatigue", Settings, "mouth_ratio", cue=cue)

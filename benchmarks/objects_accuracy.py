@@ -1,4 +1,4 @@
-"""The heads frame by frame, on people they never saw: python -m benchmarks.heads_accuracy
+"""The object classifiers frame by frame, on people they never saw: python -m benchmarks.objects_accuracy
 
 Each frame stands alone, with the face that the detector finds in it. Frames with no face are left out.
 """
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.recipes.heads import DATA, read_rows
+from models.recipes.photos import DATA, read_rows
 from vidaudit.learn.examples import faces_by_size, read_photo
 from vidaudit.learn.scenes import UNBOXED, Scene
 from vidaudit.signals import OBJECTS

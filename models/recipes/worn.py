@@ -1,0 +1,94 @@
+"""Rebuild the belt and mask classifiers from the open photos: python -m models.recipes.worn"""
+
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from models.recipes import props
+from models.recipes.photos import MODELS, TRAIN, labelled
+from vidaudit.learn.classifier_fit import fit_classifiers
+from vidaudit.learn.classifier_views import ABSENT, MAYBE, UNKNOWN, View
+from vidaudit.learn.examples import faces_by_size, read_photo
+from vidaudit.learn.scenes import Scene, trimmed, varied
+from vidaudit.vision.classifiers import save_classifier
+from vidaudit.vision.networks import Networks, open_networks
+from vidaudit.vision.patches import Patches, wide_crop
+from vidaudit.vision.store import ensure_networks
+from vidaudit.vision.worn import PLACES, place_of
+from vidaudit.weights import SUFFIX
+from vidaudit.workers import core_count
+
+BELT, MASK = PLACES
+# Each set, and every how many of its photos are used. Mendeley's people are in no vehicle.
+SETS = {
+    "belt_on_web_ccby": 1,
+    "car_phone_seatbelt_ccby": 1,
+    "car_posture_unbelted_ccby": 2,
+    "fleet_ir_dms": 2,
+    "smoker_mendeley": 2,
+    "truck_day_belt": 1,
+}
+WITH_SCARVES = "truck_day_belt"  # which its labels do not mark
+MIN_ROOM = 1.1  # face sizes of picture below the middle of the face, for a belt's label to count
+STEPS = 600
+
+
+def scenes(networks: Networks) -> Iterator[tuple[str, Scene, dict[str, int]]]:
+    """Each photo's group, scene and truth, and the same with props.
+
+    In the photos a belt goes with certain cabs and with no phone, so the unbelted are also given a painted one.
+    """
+    rng = np.random.default_rng(0)
+    rows = [(name, row) for name, every in SETS.items() for row in labelled(TRAIN / name)[::every]]
+    for name, row in rows:
+        picture = read_photo(row["path"])
+        if len(faces := faces_by_size(networks, picture)) != 1:
+            continue
+        scene, room = trimmed(Scene(picture, faces[0], [], {})), (picture.height - faces[0].y) / faces[0].size
+        belt = {"on": MAYBE, "off": ABSENT}.get(row.get("seatbelt", "off"), UNKNOWN) if room >= MIN_ROOM else UNKNOWN
+        truth = {
+            BELT: belt,
+            MASK: MAYBE if "mask" in row.get("tags", "") else UNKNOWN if name == WITH_SCARVES else ABSENT,
+        }
+        yield row["group"], scene, truth
+        painted: list = []
+        if belt == ABSENT and rng.random() < 0.6:
+            painted, truth = [props.belt], truth | {BELT: MAYBE}
+        if truth[MASK] == ABSENT and (draw := rng.random()) < 0.45:
+            edges = props.OVER_MOUTH if draw < 0.3 else props.ON_CHIN
+            painted.append(partial(props.mask, edges=edges))
+            truth = truth | {MASK: MAYBE if draw < 0.3 else ABSENT}
+        if (painted or MAYBE in truth.values()) and (dressed := props.wearing(networks, scene, rng, painted)):
+            yield row["group"], dressed, truth
+
+
+@cache
+def training_views() -> list[tuple[str, View]]:
+    networks = open_networks()
+
+    def view(number: int, scene: Scene, truth: dict[str, int]) -> View:
+        scene = varied(scene, np.random.default_rng(number))
+        wide = wide_crop(networks, scene.picture, scene.face)
+        known = {n: np.where(place_of(n, wide, scene.face), own, UNKNOWN).astype(np.int8) for n, own in truth.items()}
+        return View(Patches(wide.features.astype(np.float16), wide.places), known)
+
+    groups, photos, truths = zip(*scenes(networks), strict=True)
+    with ThreadPoolExecutor(core_count()) as threads:
+        return list(zip(groups, threads.map(view, range(len(photos)), photos, truths), strict=True))
+
+
+def build(folder: Path, without: Collection[str] = ()) -> None:
+    """Fit to all but these groups, and write a models folder."""
+    torch.set_num_threads(1)  # or sums differ with the number of cores
+    views = [view for group, view in training_views() if group not in without]
+    for name, classifier in fit_classifiers(views, list(PLACES), STEPS).items():
+        save_classifier(folder / "worn" / f"{name}{SUFFIX}", classifier, {})
+
+
+if __name__ == "__main__":
+    ensure_networks()
+    build(MODELS)

@@ -1,0 +1,41 @@
+"""A seat belt and a face mask, from the wide crop that is taken for objects anyway."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from vidaudit.video.picture import Picture, Region
+from vidaudit.vision.classifiers import load_classifier
+from vidaudit.vision.detector import Box
+from vidaudit.vision.networks import sigmoid
+from vidaudit.vision.patches import Patches, belongs, from_face
+from vidaudit.weights import ModelSet
+
+# Where each is worn, in face sizes from the middle of the face: how far across, and from and to how far down.
+# A belt that hangs by the pillar, and a mask on the chin, lie outside.
+PLACES = {"chest_belt": (1.4, 0.45, 2.8), "mouth_mask": (0.45, 0.0, 0.5)}
+SIGNALS = (*PLACES, "chest_brightness")
+
+_load = cache(load_classifier)
+
+
+def worn_signals(
+    models: ModelSet, picture: Picture, wide: Patches, face: Box, others: Sequence[Box]
+) -> dict[str, float]:
+    logits = {path.stem: _load(path).peak(wide, place_of(path.stem, wide, face, others))[0] for path in models.worn}
+    scores = {name: float(sigmoid(np.array(logit))) for name, logit in logits.items()}
+    return scores | {"chest_brightness": _chest_brightness(picture, face)}
+
+
+def place_of(name: str, wide: Patches, face: Box, others: Sequence[Box] = ()) -> np.ndarray:
+    (across, down), (reach, top, bottom) = from_face(wide.places, face).T, PLACES[name]
+    return (np.abs(across) < reach) & (down > top) & (down < bottom) & belongs(wide.places, face, others)
+
+
+def _chest_brightness(picture: Picture, face: Box) -> float:
+    """The median luma of what the picture shows of the upper chest."""
+    top, bottom = face.y + 0.8 * face.size, min(face.y + 1.8 * face.size, picture.height)
+    if bottom - top < 1:
+        return np.nan
+    return float(np.median(picture.grey(Region(face.x, (top + bottom) / 2, 1.8 * face.size, bottom - top), 16)))
