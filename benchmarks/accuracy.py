@@ -1,96 +1,228 @@
-"""Accuracy on the real clips, and whether mirroring or the adaptive scan changes the events.
+"""Accuracy as a stranger would meet it: python -m benchmarks.accuracy WORK [--unchanged] [--write]
 
-python -m benchmarks.accuracy WORK [clips|mirrored|adaptive]...
+Each truck clip is scanned with classifiers that were fitted without its cab. The other clips' people are in no
+training set. Each person is then judged by the main thresholds that do best on everyone else. WORK keeps the
+classifiers, the changed clips and the scans; delete WORK/models after changing a recipe.
 """
 
-import subprocess
-import sys
+import argparse
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
-from benchmarks.footage import VIDEO, Encoding, calm_loop, clip_frames, encode, labels
+from benchmarks.clips import CHANGES, SETS, Clip, changed_clips, real_clips
+from models.recipes.photos import MODELS
 from vidaudit.results.folder import Results
-from vidaudit.workers import core_count
+from vidaudit.results.judging import judged
+from vidaudit.results.records import TripRecord
+from vidaudit.rules.policy import load_policy
+from vidaudit.scan import Options, scan
+from vidaudit.scoring.estimates import Estimate, Scores, proportion
+from vidaudit.scoring.score import LABELLED, score
+from vidaudit.weights import SHIPPED_MODELS, ModelSet
+from vidaudit.workers import Workers
 
-FACE = "eyes_closed,yawn,nod,looking_away"
-AS_IS = Encoding(size=None, mbit_s=None)
-OFFSETS_S = (0.0, 0.33, 0.67)
-CALM_S = 5
+FOLDS = 4
+# Each rule's main threshold, and the step by which it is tried looser and stricter.
+THRESHOLDS = {
+    "eyes_closed": ("max_ratio", -0.05),
+    "yawn": ("min_ratio", 0.06),
+    "nod": ("drop_deg", 3),
+    "looking_away": ("yaw_deg", 3),
+    **dict.fromkeys(("phone_call", "phone_use", "eating_drinking", "smoking", "turning_back"), ("min_score", 0.1)),
+}
+STEPS = (0, 1, -1)  # the first wins a tie
+SETTINGS = 'join = false\n\n[files."mirrored--*"]\ntime_zone = "Europe/London"\n'
+PAGE = MODELS.parent / "docs" / "accuracy.md"
 
 
-def vidaudit(*arguments: object) -> None:
-    subprocess.run([sys.executable, "-m", "vidaudit", *map(str, arguments)], check=True, stderr=subprocess.DEVNULL)
+@dataclass
+class Run:
+    clips: list[Clip]
+    records: dict[str, TripRecord]  # by the clip's name
+    events: pl.DataFrame
+
+    def scores(self, wanted: Callable[[Clip], bool] = lambda _: True) -> Scores:
+        clips = list(filter(wanted, self.clips))
+        return score([self.records[c.name] for c in clips], self.events, pl.concat(c.labels for c in clips), LABELLED)
 
 
-def scan(folder: Path, out: Path, *options: str) -> pl.DataFrame:
-    vidaudit("scan", folder, "--out", out, *options)
-    results = Results(out.with_suffix(".audit"))
-    events = results.events(record.trip for record in results.records())
-    return events.select(pl.col("source").str.replace(r"\.\w+$", ""), "behaviour", "start_s", "end_s")
+def scan_clips(clips: list[Clip], folder: Path, workers: Workers, models: ModelSet = SHIPPED_MODELS) -> Results:
+    (footage := folder / "footage").mkdir(parents=True, exist_ok=True)
+    (footage / "trip.toml").write_text(SETTINGS, encoding="utf-8")
+    with ThreadPoolExecutor(workers.jobs) as threads:
+        list(threads.map(lambda clip: clip.put_in(footage), clips))
+    options = Options(folder / "events.csv", folder / "results", models=models, device="cpu")
+    return scan([footage / clip.name for clip in clips], options, workers).results
 
 
-def compare(reference: pl.DataFrame, other: pl.DataFrame) -> None:
-    pairs = reference.join(other, on=["source", "behaviour"]).filter(
-        pl.col("start_s") < pl.col("end_s_right"), pl.col("start_s_right") < pl.col("end_s")
+def as_scanned(clips: list[Clip], stores: Iterable[Results]) -> Run:
+    own = [(store, record) for store in stores for record in store.records()]
+    events = pl.concat(store.events([record.trip]) for store, record in own)
+    return Run(clips, {record.files[0].source: record for _, record in own}, events)
+
+
+def scan_with_cabs_left_out(clips: list[Clip], work: Path, workers: Workers) -> list[Results]:
+    from models.recipes import eyes, objects, worn  # they need PyTorch
+
+    cabs = sorted({clip.person for clip in clips if clip.set == "trucks"})
+    others = [clip for clip in clips if clip.person not in cabs]
+    stores = [scan_clips(others, work / "others", workers)] if others else []
+    for fold in range(FOLDS):
+        folder, left_out = work / "models" / str(fold), cabs[fold::FOLDS]
+        for recipe, kind in ((objects, "heads"), (eyes, "eyes"), (worn, "worn")):
+            if not (folder / kind).exists():
+                recipe.build(folder, without=left_out)
+        own = [clip for clip in clips if clip.person in left_out]
+        stores.append(scan_clips(own, work / f"fold-{fold}", workers, ModelSet.resolve(folder)))
+    return stores
+
+
+def events_at(path: Path, step: int) -> pl.DataFrame:
+    store, policy = Results(path), load_policy("fleet")
+    for name, (key, size) in THRESHOLDS.items():
+        rule = policy.rule(name)
+        policy = policy.model_copy(update={name: rule.model_copy(update={key: getattr(rule, key) + step * size})})
+    return pl.concat(judged(record, store.signals(record.trip), policy)[1] for record in store.records())
+
+
+def with_people_left_out(run: Run, stores: list[Results], workers: Workers) -> Run:
+    """For each person and behaviour, the events at the step that makes the fewest mistakes on the others' clips."""
+    tasks = {step: [workers.submit(events_at, store.path, step, timeout_s=3600) for store in stores] for step in STEPS}
+    tried = {step: pl.concat(task.result() for task in own) for step, own in tasks.items()}
+    person_of = {clip.name: clip.person for clip in run.clips}
+    wrong = {
+        step: Counter(
+            (m.behaviour, person_of[m.file]) for m in Run(run.clips, run.records, events).scores(unchanged).mistakes
+        )
+        for step, events in tried.items()
+    }
+    chosen = []
+    for person in sorted(set(person_of.values())):
+        files = [name for name, own in person_of.items() if own == person]
+        for behaviour in LABELLED:
+            others = {s: sum(n for (b, p), n in wrong[s].items() if b == behaviour and p != person) for s in STEPS}
+            chosen.append(tried[min(STEPS, key=others.get)].filter(pl.col("source").is_in(files), behaviour=behaviour))
+    return Run(run.clips, run.records, pl.concat(chosen))
+
+
+def unchanged(clip: Clip) -> bool:
+    return not clip.change
+
+
+def found_again(run: Run, changes: Iterable[str]) -> Estimate | None:
+    """How many of the unchanged clips' events overlap one of the same behaviour in the changed ones."""
+    by_file = run.events.filter(pl.col("behaviour").is_in(LABELLED)).select("source", "behaviour", "start_s", "end_s")
+    events = by_file.rows_by_key("source")
+    again = [
+        any(b == behaviour and s < end_s * clip.stretch and start_s * clip.stretch < e for b, s, e in events[clip.name])
+        for clip in run.clips
+        if clip.change in changes
+        for behaviour, start_s, end_s in events[clip.original.name]
+    ]
+    return proportion(sum(again), len(again))
+
+
+def share(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return "–"
+    interval = f"{estimate.low * 100:.0f}–{estimate.high * 100:.0f}"
+    return f"{estimate.count:g} of {estimate.total:g}, {estimate.value:.0%} [{interval}]"
+
+
+def table(heads: list[str], rows: Iterable[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *rows])
+
+
+def figures(run: Run, shipped: Run) -> str:
+    """The tables of the manual's page."""
+
+    def line(title: str, measures) -> list[str]:
+        return [title, share(measures.recall), share(measures.precision)]
+
+    scores, plain = run.scores(unchanged), list(filter(unchanged, run.clips))
+    whole, rate = scores.overall, scores.overall.false_alarms_per_hour
+    rows = [line(f"**All {len(plain)} clips, {scores.hours * 60:.0f} min**", whole)]
+    rows += [
+        line(f"`{name}`", run.scores(lambda c, name=name: c.set == name and not c.change).overall) for name in SETS
+    ]
+    rows.append(line("All, at the shipped thresholds", shipped.scores(unchanged).overall))
+    timed = ", ".join(
+        f"{n.upper()} {e.value:.1%} [{e.low * 100:.1f}–{e.high * 100:.1f}]"
+        for n in ("pr", "mr", "fr")
+        if (e := getattr(whole, n))
     )
-    lost = reference.join(pairs, on=["source", "behaviour", "start_s"], how="anti")
-    added = other.join(pairs, left_on=other.columns[:3], right_on=["source", "behaviour", "start_s_right"], how="anti")
-    print(f"{reference.height - lost.height} of {reference.height} events found again; {added.height} added")
-    moved_s = np.abs(pairs["start_s", "end_s"].to_numpy() - pairs["start_s_right", "end_s_right"].to_numpy())
-    print(f"{(moved_s <= 0.15).sum()} of {moved_s.size} edges within 0.15 s")
-    print("lost:", *lost.rows(), "added:", *added.rows(), sep="\n  ")
+    labels = Counter(
+        c.person for c in plain for _ in range(c.labels.filter(pl.col("behaviour") != "none", certainty="sure").height)
+    )
+    people = sorted({c.person for c in plain if labels[c.person] >= 3 or c.set == "trucks"})
+    parts = [
+        table(["Footage", "Recall", "Precision"], rows),
+        f"Over time: {timed}. False alarms an hour: {rate.value:.0f} [{rate.low:.0f}–{rate.high:.0f}].",
+        table(
+            ["Behaviour", "Recall", "Precision"],
+            (line(f"`{n}`", m) for n, m in scores.behaviours.items() if m.recall or m.precision),
+        ),
+        table(
+            ["Person or cab", "Recall", "Precision"],
+            [
+                *(line(p, run.scores(lambda c, p=p: c.person == p and not c.change).overall) for p in people),
+                line("Everyone else", run.scores(lambda c: c.person not in people and not c.change).overall),
+            ],
+        ),
+    ]
+    if len(plain) < len(run.clips):
+        groups = {f"**All eight, {len(run.clips) - len(plain)} clips**": list(CHANGES)} | {
+            name: [name] for name in CHANGES
+        }
+        rows = [
+            [*line(title, run.scores(lambda c, own=own: c.change in own).overall), share(found_again(run, own))]
+            for title, own in groups.items()
+        ]
+        parts.append(table(["Change", "Recall", "Precision", "Unchanged events found again"], rows))
+    return "\n\n".join(parts)
 
 
-def clips(work: Path) -> None:
-    for policy in ("fleet", "classic"):
-        scan(VIDEO / "clips", work / "clips.csv", "--policy", policy)
-        for only in (["--behaviours", FACE], []):
-            print(f"\n{policy}:", *only[1:] or ["all"], flush=True)
-            vidaudit("evaluate", work / "clips.audit", "--labels", VIDEO / "labels.csv", "--mistakes", *only)
+def write(run: Run, tables: str) -> None:
+    """The manual's figures, and those that every report prints for reference."""
+    page = re.sub(r"(?s)(<!-- figures -->).*(<!-- end -->)", rf"\1\n{tables}\n\2", PAGE.read_text(encoding="utf-8"))
+    PAGE.write_text(page, encoding="utf-8")
+    scores, count = run.scores(unchanged), sum(map(unchanged, run.clips))
+    lines = [
+        "# Written by `python -m benchmarks.accuracy WORK --write`. Reports print these figures beside their own.",
+        "format_version = 1",
+        f'measured_on = "{count} real clips ({scores.hours * 60:.0f} minutes), most of them acted and model-labelled, '
+        'with each person left out of training. The rules were designed on them, so expect worse."',
+        "\n[overall]",
+    ]
+    for name, estimate in asdict(scores.overall).items():
+        lines.append(f"{name} = {{ {', '.join(f'{key} = {value:.4g}' for key, value in estimate.items())} }}")
+    (MODELS / "reference.toml").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def mirrored(work: Path) -> None:
-    folder = work / "mirrored"
-
-    def write(name: str) -> None:
-        frames = (np.ascontiguousarray(frame[:, ::-1]) for frame in clip_frames(name, 30))
-        encode((folder / name).with_suffix(".mp4"), frames, Encoding(size=None, mbit_s=None, keyframe_s=10))
-
-    if not folder.exists():
-        folder.mkdir()
-        (folder / "trip.toml").write_text('drive_side = "right"\n', encoding="utf-8")
-        for_each_clip(write)
-    compare(scan(VIDEO / "clips", work / "clips.csv"), scan(folder, work / "mirrored.csv"))
-
-
-def adaptive(work: Path) -> None:
-    """Clips with events go inside calm footage at three keyframe offsets; clean ones go as they are."""
-    folder = work / "keyframed"
-
-    def write(name: str) -> None:
-        frames = clip_frames(name, AS_IS.fps)
-        clean = any(row["file"] == name and row["behaviour"] == "none" for row in labels())
-        for offset_s in OFFSETS_S[:1] if clean else OFFSETS_S:
-            calm = [] if clean else calm_loop(name, frames, AS_IS.fps, CALM_S + offset_s)
-            whole = [*calm, *frames, *calm] if calm else frames[round(offset_s * AS_IS.fps) :]
-            encode(folder / f"{Path(name).stem}+{offset_s * 100:.0f}.mp4", whole, AS_IS)
-
-    if not folder.exists():
-        folder.mkdir()
-        for_each_clip(write)
-    # One results folder serves both: the adaptive scan judges only what it asked for, whatever is cached.
-    compare(scan(folder, work / "keyframed.csv", "--exhaustive"), scan(folder, work / "keyframed.csv"))
-
-
-def for_each_clip(write) -> None:
-    with ThreadPoolExecutor(core_count()) as threads:
-        list(threads.map(write, sorted({row["file"] for row in labels()})))
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--unchanged", action="store_true", help="leave out the eight changes")
+    parser.add_argument("--write", action="store_true", help="put the figures in the manual and the reports")
+    options = parser.parse_args()
+    clips = real_clips()
+    clips += [] if options.unchanged else changed_clips(clips)
+    with Workers() as workers:
+        stores = scan_with_cabs_left_out(clips, options.work, workers)
+        shipped = as_scanned(clips, stores)
+        run = with_people_left_out(shipped, stores, workers)
+    print(tables := figures(run, shipped), end="\n\n")
+    for each in run.scores().mistakes:
+        print(f"{each.kind:12}{each.behaviour:16}{each.start_s:5.1f} {each.end_s:5.1f}  {each.file}")
+    if options.write:
+        write(run, tables)
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    for part in sys.argv[2:] or ["clips", "mirrored", "adaptive"]:
-        {"clips": clips, "mirrored": mirrored, "adaptive": adaptive}[part](Path(sys.argv[1]))
+    main()
