@@ -1,7 +1,5 @@
 """Footage composed from the real clips: each clip set inside a loop of its own calm moments."""
 
-import csv
-import os
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,11 +9,12 @@ import av
 import cv2
 import numpy as np
 
+from models.recipes.photos import DATA, read_rows
 from vidaudit import spans
 from vidaudit.video.index import index_video
 from vidaudit.video.reader import read_frames
 
-VIDEO = Path(os.environ.get("VIDAUDIT_DATA", "../shared/data")) / "video"
+VIDEO = DATA / "video"
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,7 @@ class Encoding:
 
 
 def labels() -> list[dict[str, str]]:
-    with (VIDEO / "labels.csv").open(encoding="utf-8") as file:
-        return list(csv.DictReader(file))
+    return read_rows(VIDEO / "labels.csv")
 
 
 def clip_frames(name: str, fps: int) -> list[np.ndarray]:

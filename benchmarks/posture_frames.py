@@ -1,14 +1,13 @@
 """Posture signals on two frames a second of the labelled clips: python -m benchmarks.posture_frames"""
 
-import csv
 import math
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from models.recipes.photos import DATA, read_rows
 from vidaudit.video.index import index_video
 from vidaudit.video.reader import read_frames
 from vidaudit.vision.detector import Box
@@ -19,7 +18,7 @@ from vidaudit.vision.store import ensure_networks
 from vidaudit.vision.tracking import Tracker
 from vidaudit.weights import SHIPPED_MODELS
 
-FOLDER = Path(os.environ.get("VIDAUDIT_DATA", "../shared/data")) / "video"
+FOLDER = DATA / "video"
 STEP_S = 0.5
 
 
@@ -50,9 +49,8 @@ def checks(networks: Networks, path: Path, labels: list[dict[str, str]]) -> Iter
 if __name__ == "__main__":
     ensure_networks()
     by_file, answers = defaultdict(list), defaultdict(list)
-    with (FOLDER / "labels.csv").open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            by_file[row["file"]].append(row)
+    for row in read_rows(FOLDER / "labels.csv"):
+        by_file[row["file"]].append(row)
     for name, labels in by_file.items():
         for question, answer in checks(open_networks(), next(FOLDER.rglob(name)), labels):
             answers[question].append(answer)

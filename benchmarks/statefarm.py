@@ -4,16 +4,14 @@ The parts are `shipped`, `drivers` (taught, and tested on other drivers) and `ra
 random 7:3 split). Nothing that is taught here is kept: the photos' terms do not allow it.
 """
 
-import csv
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
+from models.recipes.photos import DATA, read_rows
 from vidaudit.learn import classifiers as teaching
 from vidaudit.learn.classifier_fit import fit_classifier
 from vidaudit.learn.examples import held_out, read_photo
@@ -29,7 +27,7 @@ from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
 from vidaudit.vision.store import ensure_networks
 from vidaudit.weights import SHIPPED_MODELS, by_name
 
-FOLDER = Path(os.environ.get("VIDAUDIT_DATA", "../shared/data")) / "images" / "eval_only" / "statefarm"
+FOLDER = DATA / "images" / "eval_only" / "statefarm"
 CLASS_OF = {
     "safe": "normal",
     "drinking": "eating_drinking",
@@ -50,8 +48,7 @@ class Photo:
 
 
 def read_photos(networks: Networks) -> list[Photo]:
-    with (FOLDER / "labels.csv").open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["label"] in CLASS_OF]
+    rows = [row for row in read_rows(FOLDER / "labels.csv") if row["label"] in CLASS_OF]
     photos, seats = [], Seats()
     # As in a scan, a driver whose face is not found is sought where it has been before.
     for row in tqdm(sorted(rows, key=lambda row: row["label"] != "safe"), "Bodies", leave=False, disable=None):

@@ -1,11 +1,8 @@
 """Rebuilds the shipped posture classifier: python -m models.recipes.posture"""
 
-import csv
-import os
-from pathlib import Path
-
 import numpy as np
 
+from models.recipes.photos import DATA, read_rows
 from vidaudit.learn.examples import read_examples
 from vidaudit.learn.posture_training import train_posture
 from vidaudit.learn.skeletons import pose_drivers
@@ -16,7 +13,7 @@ from vidaudit.vision.posture_model import CLASSES, Skeletons
 from vidaudit.vision.store import ensure_networks
 from vidaudit.weights import SUFFIX, shipped_dir
 
-PHOTOS = Path(os.environ.get("VIDAUDIT_DATA", "../shared/data")) / "images" / "train"
+PHOTOS = DATA / "images" / "train"
 SETS = ("car_eat_phone", "car_phone_seatbelt_ccby", "drowsy_one_driver_ccby", "smoker_mendeley")
 # The sets' own words. Smoking, coughing and inhalers are left out: they are no class, and not normal driving.
 CLASS_OF = {
@@ -37,9 +34,7 @@ def photographed() -> tuple[Skeletons, np.ndarray]:
     ensure_networks()
     networks, skeletons, labels = open_networks(), [], []
     for name in SETS:
-        with (PHOTOS / name / "labels.csv").open(encoding="utf-8", newline="") as file:
-            rows = list(csv.DictReader(file))
-        for row in rows:
+        for row in read_rows(PHOTOS / name / "labels.csv"):
             label = CLASS_OF.get(row.get("activity_hint", row["label"]))
             for example in read_examples(networks, PHOTOS / name / row["file"], row["group"], []) if label else []:
                 if body := fit_body(networks, example.picture, example.face):
