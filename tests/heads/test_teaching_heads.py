@@ -66,9 +66,9 @@ def test_a_lesson_that_cannot_work_is_refused(networks, statefarm, tmp_path, nam
 
 
 def test_without_pytorch_the_error_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr("vidaudit.cli.learn.find_spec", lambda name: None)
+    monkeypatch.setattr("vidaudit.cli.options.find_spec", lambda name: None)
     places = [f"--{each}={tmp_path}" for each in ("yes", "no", "models")]
-    assert "vidaudit[train]" in CliRunner().invoke(main, ["learn", "head", "vaping", *places]).stderr
+    assert 'pip install ".[train]"' in CliRunner().invoke(main, ["learn", "head", "vaping", *places]).stderr
 
 
 def test_a_clip_gives_frames_from_all_along_it_in_one_group(networks, data, tmp_path):

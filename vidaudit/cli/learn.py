@@ -1,7 +1,6 @@
 """`vidaudit learn`, and its subcommand `head`."""
 
 from dataclasses import asdict
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,8 +31,7 @@ def head(name: str, yes: Path, no: Path, models: "ModelSet") -> None:
     """
     if models.folder is None:
         raise click.UsageError("Say where to keep the head with --models DIR.")
-    if not find_spec("torch"):
-        raise AuditError("teaching needs PyTorch: pip install 'vidaudit[train]'")
+    options.require_torch()
     from vidaudit.learn.classifiers import read_dataset, teach
     from vidaudit.rules.registry import check_object_name
     from vidaudit.vision.classifiers import save_classifier

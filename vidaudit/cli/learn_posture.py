@@ -1,6 +1,5 @@
 """`vidaudit learn posture`."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,8 +24,7 @@ def command(folder: Path, models: "ModelSet") -> None:
     """
     if models.folder is None:
         raise click.UsageError("Say where to keep the classifier with --models DIR.")
-    if not find_spec("torch"):
-        raise AuditError("teaching needs PyTorch: pip install 'vidaudit[train]'")
+    options.require_torch()
     from vidaudit.learn.posture import class_files, read_postures, teach_posture
     from vidaudit.vision.networks import open_networks
     from vidaudit.vision.posture import TAUGHT

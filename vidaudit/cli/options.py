@@ -1,16 +1,22 @@
 """Arguments and options that several commands share."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from vidaudit.errors import InputError, UsageError
+from vidaudit.errors import AuditError, InputError, UsageError
 
 if TYPE_CHECKING:
     import polars as pl
 
     from vidaudit.weights import ModelSet
+
+
+def require_torch() -> None:
+    if not find_spec("torch"):
+        raise AuditError('teaching needs PyTorch: in the checkout, run pip install ".[train]"')
 
 
 def _model_set(_context: click.Context, _parameter: click.Parameter, folder: Path | None) -> "ModelSet":
