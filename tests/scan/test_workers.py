@@ -14,6 +14,7 @@ from vidaudit.measure.schedule import schedule
 from vidaudit.video.index import index_video
 from vidaudit.vision.batching import Batcher
 from vidaudit.vision.networks import Networks
+from vidaudit.vision.store import network_path
 from vidaudit.weights import SHIPPED_MODELS
 from vidaudit.workers import WorkerLost
 
@@ -59,18 +60,20 @@ def test_threads_share_batches_and_each_gets_its_own_answer():
     assert max(sizes) == 4
 
 
-def test_batches_across_files_measure_what_single_pictures_do(networks, tmp_path):
+def test_batches_across_files_measure_what_single_pictures_do(networks, tmp_path, monkeypatch):
+    # Only a GPU's builds are ever batched. The CPU's INT8 takes its scale from the whole batch.
+    monkeypatch.setattr("vidaudit.vision.networks.network_path", lambda name, _, m: network_path(name, "cuda", m))
     tasks = []
     for number in range(3):
         path = film(tmp_path / f"{number}.mp4", seconds=3, closures=[(number, number + 1)])
         index = index_video(path)
         (chunk,) = schedule(index)
         tasks.append(SampleTask(path, index, chunk.sparse, chunk.cells))
-    batched = Networks(SHIPPED_MODELS, "cpu", batch=3)
+    single, batched = Networks(SHIPPED_MODELS, "cpu"), Networks(SHIPPED_MODELS, "cpu", batch=3)
     with ThreadPoolExecutor(3) as threads:
         together = list(threads.map(lambda task: extract(task, batched), tasks))
     for task, rows in zip(tasks, together, strict=True):
-        assert rows == [pytest.approx(row, abs=0.1) for row in extract(task, networks)]
+        assert rows == [pytest.approx(row, abs=0.01) for row in extract(task, single)]
 
 
 def test_a_cluster_of_two_nodes_gives_the_local_results_though_a_worker_is_killed(scan, tmp_path, monkeypatch):
