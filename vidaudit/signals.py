@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 OBJECTS = ("phone_call", "phone_use", "eating_drinking", "smoking")  # the shipped classifiers' scores
+OPINIONS = {name: f"opinion_{name}" for name in (*OBJECTS, "yawn")}  # the second opinion's log-odds, where asked
 DENSE_STEP_S = 0.1
 MAX_SPARSE_STEP_S = 1.25
 MAX_GAP_S = 1.1  # cameras lose up to a second between files; no event spans a longer blind stretch
@@ -35,6 +36,7 @@ PERSON_COLUMNS = frozenset(
         *("chest_belt", "chest_brightness", "mouth_mask"),
         *("other_face_distance", "other_face_share", "other_hand_distance"),
         *(column for name in OBJECTS for column in object_columns(name)),
+        *OPINIONS.values(),
     }
 )
 LOG_COLUMNS = frozenset(

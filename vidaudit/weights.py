@@ -50,6 +50,7 @@ class ModelSet:
     gestures: tuple[Path, ...]
     eyes: Path
     worn: tuple[Path, ...]
+    sentences: Path  # of the second opinion
     detector: Path | None  # the manifest of the user's own
 
     @classmethod
@@ -68,6 +69,7 @@ class ModelSet:
             of_kind("gestures"),
             of_kind("eyes")[0],
             of_kind("worn"),
+            of_kind("opinion")[0],
             detector,
         )
 

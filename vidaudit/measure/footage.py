@@ -25,7 +25,7 @@ _TRACKS_A_CHUNK = 1000
 _SAME_PLACE = 2.0  # face sizes
 
 
-@dataclass
+@dataclass(eq=False)
 class _Piece:
     """A chunk of a file on the trip's clock."""
 
@@ -61,7 +61,7 @@ class VideoStage:
 
 class Footage:
     def __init__(self, stage: VideoStage, camera: Camera, sha256s: dict[str, str], side: int) -> None:
-        self._stage, self._side = stage, side
+        self._stage, self.side = stage, side
         self.segments: list[Segment] = []  # those that can be read, with their true places and lengths
         self.problems: list[Problem] = []
         self.worker_lost = False
@@ -70,7 +70,7 @@ class Footage:
         late_s = 0.0
         for segment, index in zip(camera.segments, stage.inputs.indexes(camera.segments, sha256s), strict=True):
             if isinstance(index, InputError):
-                self._fail(segment, index)
+                self.fail(segment, index)
                 continue
             late_s = late_s if segment.follows else 0.0
             placed = replace(segment, trip_start_s=segment.trip_start_s + late_s, duration_s=index.duration_s)
@@ -111,6 +111,12 @@ class Footage:
         self._measure(changed)
         return bool(changed)
 
+    def sparse_sample_at(self, t_s: float) -> tuple[_Piece, int]:
+        """The piece and the frame of the sparse sample that was taken at this time on the trip's clock."""
+        piece = next(piece for piece in reversed(self._pieces) if _start_s(piece) <= t_s + 1e-6)
+        sparse = np.array(piece.chunk.sparse)
+        return piece, int(sparse[np.abs(piece.index.times(sparse) + piece.segment.trip_start_s - t_s).argmin()])
+
     def sparse_rows(self) -> pl.DataFrame:
         rows = self.rows()
         return rows.filter("glance") if rows.height else rows
@@ -136,7 +142,7 @@ class Footage:
             )
             tables.append(rows.filter(t_s >= piece.segment.skip_s - 1e-6).drop("frame", "cell"))
         rows = pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
-        return _unmirrored(rows) if self._side < 0 else rows
+        return _unmirrored(rows) if self.side < 0 else rows
 
     def damage(self) -> list[Problem]:
         broken = {source: [time] for source, time in self._damaged.items()}
@@ -157,10 +163,10 @@ class Footage:
     def _measure(self, pieces: Sequence[_Piece]) -> None:
         stage, started = self._stage, []
         for piece in pieces:
-            key = digest(stage.key, piece.index.track, piece.chunk.sparse[0], piece.seeds, self._side)
+            key = digest(stage.key, piece.index.track, piece.chunk.sparse[0], piece.seeds, self.side)
             if piece.rows is None:
                 piece.rows = stage.cache.get_table(piece.sha256, key)
-            task = _missing(piece, self._side)
+            task = _missing(piece, self.side)
             started.append((piece, key, task and stage.dispatcher.submit(task)))
         for piece, key, running in started:
             try:
@@ -169,10 +175,10 @@ class Footage:
                     piece.rows = pl.concat(tables, how="diagonal_relaxed").sort("frame", maintain_order=True)
                     stage.cache.put_table(piece.sha256, key, piece.rows)
             except InputError as error:
-                self._fail(piece.segment, error)
+                self.fail(piece.segment, error)
                 self._pieces = [each for each in self._pieces if each is not piece]
 
-    def _fail(self, segment: Segment, error: InputError) -> None:
+    def fail(self, segment: Segment, error: InputError) -> None:
         self.problems.append(Problem(segment.source, str(error)))
         self.worker_lost |= isinstance(error, WorkerLost)
 

@@ -1,5 +1,6 @@
-"""Measuring one trip: the logs, sparse samples, who sits where, and then dense samples wherever a rule has a doubt."""
+"""Measuring one trip: the logs, sparse samples, who sits where, then opinions and dense samples where a rule doubts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -8,6 +9,7 @@ from vidaudit.errors import InputError, Problem
 from vidaudit.measure.driver import Driver, picture_side
 from vidaudit.measure.footage import Footage, VideoStage
 from vidaudit.measure.logs import LogStage, joined
+from vidaudit.measure.opinions import opinions_on
 from vidaudit.measure.places import clusters_of, front_row, places_of
 from vidaudit.measure.road import RoadCamera
 from vidaudit.measure.seats import assign_seats
@@ -16,7 +18,7 @@ from vidaudit.results.records import Occupancy, StoredFile
 from vidaudit.rules.context import Context
 from vidaudit.rules.judge import context_of, judge
 from vidaudit.rules.plan import dense_time_wanted
-from vidaudit.rules.seat import seats_of
+from vidaudit.rules.seat import SeatSignals, seats_of
 from vidaudit.rules.settings import Policy
 from vidaudit.signals import Signals, column
 from vidaudit.terms import PILOTS
@@ -71,21 +73,22 @@ class TripMeasurement:
             )
         road = RoadCamera(self._video.workers, () if trip.is_flight else trip.road)
 
-        # Dense samples can raise new doubts at their edges, so ask again until there are none.
-        while True:
+        def seats_so_far(opinions: Sequence[pl.DataFrame] = ()) -> list[tuple[Footage, list[SeatSignals]]]:
             tables = [video_signals(footage.rows(), plans[camera]) for camera, footage in self._cameras.items()]
             video = pl.concat(tables, how="diagonal_relaxed").sort("t_s") if tables else measured.signals.video
             if driver.road_yaw_deg is not None:
                 video = video.with_columns(road_yaw_deg=pl.lit(driver.road_yaw_deg, pl.Float32))
+            if any(table.height for table in opinions):
+                video = video.join(pl.concat(opinions), on=["t_s", "seat"], how="left", maintain_order="left")
             measured.signals = replace(measured.signals, video=video, road=road.rows)
-            seats = seats_of(context := self._context())
-            sampled = [
-                footage.sample_densely(
-                    dense_time_wanted([seats[name] for name in plans[camera].seats if name in seats])
-                )
-                for camera, footage in self._cameras.items()
-            ]
-            if not any(sampled) and not (trip.road and road.sample(judge(context, seat_names(trip)))):
+            seats = seats_of(self._context())
+            return [(self._cameras[c], [seats[n] for n in plan.seats if n in seats]) for c, plan in plans.items()]
+
+        opinions = [opinions_on(self._video, footage, seats) for footage, seats in seats_so_far()]
+        # Dense samples can raise new doubts at their edges, so ask again until there are none.
+        while True:
+            sampled = [footage.sample_densely(dense_time_wanted(seats)) for footage, seats in seats_so_far(opinions)]
+            if not any(sampled) and not (trip.road and road.sample(judge(self._context(), seat_names(trip)))):
                 break
 
         for camera, footage in self._cameras.items():

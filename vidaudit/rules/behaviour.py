@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vidaudit.rules.context import Context
+from vidaudit.rules.opinion import with_opinion
 from vidaudit.rules.result import RuleResult
 from vidaudit.rules.seat import SeatSignals
 from vidaudit.rules.settings import Rule
@@ -34,3 +35,11 @@ class Behaviour:
     cockpit: bool | None = None  # whether it is only for flights, or never
     teachable: bool = False  # whether a user's classifier of this name takes the detector's place
     needs: str = ""  # why it was not assessed, if it never could be
+
+    def first_evidence(self, seat: SeatSignals) -> Cue:
+        """Before any second opinion."""
+        assert self.cue
+        return self.cue(seat, seat.policy.rule(self.name))
+
+    def evidence(self, seat: SeatSignals) -> Cue:
+        return with_opinion(seat, self.first_evidence(seat))

@@ -74,7 +74,7 @@ def _detect(behaviour: Behaviour, context: Context, seats: dict[str, SeatSignals
     if behaviour.of_trip:
         yield from behaviour.of_trip(context, seats, rule)
     elif behaviour.cue:
-        yield from (behaviour.detect(seat, behaviour.cue(seat, rule)) for seat in seats.values())
+        yield from (behaviour.detect(seat, behaviour.evidence(seat)) for seat in seats.values())
 
 
 def _count(behaviour: Behaviour, rule: Counted, single: RuleResult, events: list[Event]) -> RuleResult:

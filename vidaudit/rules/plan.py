@@ -1,15 +1,27 @@
-"""Where dense samples are needed for the rules to give what they would on every frame."""
+"""Where the rules want a second opinion, and where dense samples, to give what they would on every frame."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from vidaudit import spans
+from vidaudit.rules.opinion import samples_to_ask
 from vidaudit.rules.registry import in_force
 from vidaudit.rules.seat import SeatSignals
 from vidaudit.rules.temporal import Cue, windows_ending
-from vidaudit.signals import DENSE_STEP_S, MAX_SPARSE_STEP_S
+from vidaudit.signals import DENSE_STEP_S, MAX_SPARSE_STEP_S, OPINIONS
 from vidaudit.spans import Spans
+
+
+def opinions_wanted(seat: SeatSignals, leave: Collection[str] = ()) -> dict[int, list[str]]:
+    """By sample, the behaviours on which a second opinion is wanted."""
+    wanted = defaultdict(list)
+    for behaviour in in_force(seat.policy):
+        if behaviour.name in OPINIONS and behaviour.name not in leave:
+            for at in samples_to_ask(seat, behaviour.first_evidence(seat)):
+                wanted[at].append(behaviour.name)
+    return dict(sorted(wanted.items()))
 
 
 def dense_time_wanted(seats: Iterable[SeatSignals]) -> Spans:
@@ -19,8 +31,7 @@ def dense_time_wanted(seats: Iterable[SeatSignals]) -> Spans:
         own = []
         for behaviour in in_force(seat.policy):
             if behaviour.cue:
-                cue = behaviour.cue(seat, seat.policy.rule(behaviour.name))
-                own.append((behaviour.dense_windows or _around_episodes)(seat, cue))
+                own.append((behaviour.dense_windows or _around_episodes)(seat, behaviour.evidence(seat)))
         wanted.append(
             spans.subtract(
                 spans.union(spans.intersect(spans.union(*own), seat.recorded), seat.camera.to_check), seat.densely_seen

@@ -60,6 +60,10 @@ class Timed(Rule):
     same_within_s: NonNegativeFloat
     total_s: NonNegativeFloat
     window_s: PositiveFloat
+    second_opinion: bool
+    ask_from: float
+    opinion_for: Term
+    opinion_against: Term
 
     def severity_of(self, duration_s: float) -> Severity:
         steps = sum(duration_s >= from_s for from_s in self.graver_from_s)
@@ -151,6 +155,12 @@ class Sampling(Settings):
     near_share: Share
 
 
+class SecondOpinion(Settings):
+    first_part_s: PositiveFloat
+    longest_part_s: PositiveFloat
+    reach_s: PositiveFloat
+
+
 class Driving(Settings):
     standstill_kmh: PositiveFloat
     max_fix_gap_s: PositiveFloat
@@ -227,6 +237,7 @@ class Policy(Settings):
     camera: Camera
     seating: Seating
     sampling: Sampling
+    second_opinion: SecondOpinion
     driving: Driving
     arbitration: Arbitration
     phases: Phases

@@ -12,7 +12,9 @@ from vidaudit.weights import ModelSet
 
 def video_models(models: ModelSet, device: str) -> dict[str, Path]:
     networks = {name: network_path(name, device, models) for name in manifest()["networks"]}
-    return networks | _named([models.eyes, *models.worn, *object_files(models), *posture_files(models)])
+    return networks | _named(
+        [models.eyes, models.sentences, *models.worn, *object_files(models), *posture_files(models)]
+    )
 
 
 def gesture_models(models: ModelSet) -> dict[str, Path]:

@@ -19,7 +19,7 @@ from vidaudit.weights import SHIPPED_MODELS, ModelSet
 
 GPU_BATCH = 4
 # A call to a GPU that many workers share takes as long as the small networks do on a core, so only these go there.
-_ON_GPU = ("pose", "dinov2")
+_ON_GPU = ("pose", "dinov2", "siglip")
 _CUDA = (
     "CUDAExecutionProvider",
     {"cudnn_conv_algo_search": "HEURISTIC", "arena_extend_strategy": "kSameAsRequested"},

@@ -10,7 +10,7 @@ from vidaudit.vision.detector import Box
 from vidaudit.vision.networks import Networks
 from vidaudit.vision.own_detector import OwnDetector
 from vidaudit.vision.patches import Patches
-from vidaudit.weights import ModelSet, by_name
+from vidaudit.weights import ModelSet, by_name, load_weights
 
 
 def object_names(models: ModelSet) -> dict[str, Path]:
@@ -24,6 +24,14 @@ def object_files(models: ModelSet) -> list[Path]:
     """The files that decide the scores, beside the networks of the manifest."""
     _, detector = _sources(models)
     return [*models.classifiers, *([models.detector, detector.path] if models.detector and detector else [])]
+
+
+@cache
+def users_objects(models: ModelSet) -> frozenset[str]:
+    """The behaviours that a classifier which the user taught, or their own detector, has a say in."""
+    _, detector = _sources(models)
+    taught = [path.stem for path in models.classifiers if "validation" in load_weights(path)[1]]
+    return frozenset([*taught, *(detector.names if detector else [])])
 
 
 def find_objects(
