@@ -6,25 +6,22 @@ classifiers, the changed clips and the scans; delete WORK/models after changing 
 """
 
 import argparse
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 
 import polars as pl
 
+from benchmarks import confidence
 from benchmarks.clips import CHANGES, SETS, Clip, changed_clips, real_clips
+from benchmarks.runs import Run, as_scanned, judged_with, scan_clips, table, unchanged, write_figures
 from models.recipes.photos import MODELS
 from vidaudit.results.folder import Results
-from vidaudit.results.judging import judged
-from vidaudit.results.records import TripRecord
 from vidaudit.rules.policy import load_policy
-from vidaudit.scan import Options, scan
-from vidaudit.scoring.estimates import Estimate, Scores, proportion
-from vidaudit.scoring.score import LABELLED, score
-from vidaudit.weights import SHIPPED_MODELS, ModelSet
+from vidaudit.scoring.estimates import Estimate, proportion
+from vidaudit.scoring.score import LABELLED
+from vidaudit.weights import ModelSet
 from vidaudit.workers import Workers
 
 FOLDS = 4
@@ -37,34 +34,6 @@ THRESHOLDS = {
     **dict.fromkeys(("phone_call", "phone_use", "eating_drinking", "smoking", "turning_back"), ("min_score", 0.1)),
 }
 STEPS = (0, 1, -1)  # the first wins a tie
-SETTINGS = 'join = false\n\n[files."mirrored--*"]\ntime_zone = "Europe/London"\n'
-PAGE = MODELS.parent / "docs" / "accuracy.md"
-
-
-@dataclass
-class Run:
-    clips: list[Clip]
-    records: dict[str, TripRecord]  # by the clip's name
-    events: pl.DataFrame
-
-    def scores(self, wanted: Callable[[Clip], bool] = lambda _: True) -> Scores:
-        clips = list(filter(wanted, self.clips))
-        return score([self.records[c.name] for c in clips], self.events, pl.concat(c.labels for c in clips), LABELLED)
-
-
-def scan_clips(clips: list[Clip], folder: Path, workers: Workers, models: ModelSet = SHIPPED_MODELS) -> Results:
-    (footage := folder / "footage").mkdir(parents=True, exist_ok=True)
-    (footage / "trip.toml").write_text(SETTINGS, encoding="utf-8")
-    with ThreadPoolExecutor(workers.jobs) as threads:
-        list(threads.map(lambda clip: clip.put_in(footage), clips))
-    options = Options(folder / "events.csv", folder / "results", models=models, device="cpu")
-    return scan([footage / clip.name for clip in clips], options, workers).results
-
-
-def as_scanned(clips: list[Clip], stores: Iterable[Results]) -> Run:
-    own = [(store, record) for store in stores for record in store.records()]
-    events = pl.concat(store.events([record.trip]) for store, record in own)
-    return Run(clips, {record.files[0].source: record for _, record in own}, events)
 
 
 def scan_with_cabs_left_out(clips: list[Clip], work: Path, workers: Workers) -> list[Results]:
@@ -83,17 +52,14 @@ def scan_with_cabs_left_out(clips: list[Clip], work: Path, workers: Workers) -> 
     return stores
 
 
-def events_at(path: Path, step: int) -> pl.DataFrame:
-    store, policy = Results(path), load_policy("fleet")
-    for name, (key, size) in THRESHOLDS.items():
-        rule = policy.rule(name)
-        policy = policy.model_copy(update={name: rule.model_copy(update={key: getattr(rule, key) + step * size})})
-    return pl.concat(judged(record, store.signals(record.trip), policy)[1] for record in store.records())
-
-
 def with_people_left_out(run: Run, stores: list[Results], workers: Workers) -> Run:
     """For each person and behaviour, the events at the step that makes the fewest mistakes on the others' clips."""
-    tasks = {step: [workers.submit(events_at, store.path, step, timeout_s=3600) for store in stores] for step in STEPS}
+    rule = load_policy("fleet").rule
+
+    def at(step: int) -> dict[str, dict[str, float]]:
+        return {name: {key: getattr(rule(name), key) + step * size} for name, (key, size) in THRESHOLDS.items()}
+
+    tasks = {step: [workers.submit(judged_with, s.path, at(step), timeout_s=3600) for s in stores] for step in STEPS}
     tried = {step: pl.concat(task.result() for task in own) for step, own in tasks.items()}
     person_of = {clip.name: clip.person for clip in run.clips}
     wrong = {
@@ -109,10 +75,6 @@ def with_people_left_out(run: Run, stores: list[Results], workers: Workers) -> R
             others = {s: sum(n for (b, p), n in wrong[s].items() if b == behaviour and p != person) for s in STEPS}
             chosen.append(tried[min(STEPS, key=others.get)].filter(pl.col("source").is_in(files), behaviour=behaviour))
     return Run(run.clips, run.records, pl.concat(chosen))
-
-
-def unchanged(clip: Clip) -> bool:
-    return not clip.change
 
 
 def found_again(run: Run, changes: Iterable[str]) -> Estimate | None:
@@ -133,10 +95,6 @@ def share(estimate: Estimate | None) -> str:
         return "–"
     interval = f"{estimate.low * 100:.0f}–{estimate.high * 100:.0f}"
     return f"{estimate.count:g} of {estimate.total:g}, {estimate.value:.0%} [{interval}]"
-
-
-def table(heads: list[str], rows: Iterable[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *rows])
 
 
 def figures(run: Run, shipped: Run) -> str:
@@ -190,8 +148,7 @@ def figures(run: Run, shipped: Run) -> str:
 
 def write(run: Run, tables: str) -> None:
     """The manual's figures, and those that every report prints for reference."""
-    page = re.sub(r"(?s)(<!-- figures -->).*(<!-- end -->)", rf"\1\n{tables}\n\2", PAGE.read_text(encoding="utf-8"))
-    PAGE.write_text(page, encoding="utf-8")
+    write_figures("figures", tables)
     scores, count = run.scores(unchanged), sum(map(unchanged, run.clips))
     lines = [
         "# Written by `python -m benchmarks.accuracy WORK --write`. Reports print these figures beside their own.",
@@ -218,10 +175,13 @@ def main() -> None:
         shipped = as_scanned(clips, stores)
         run = with_people_left_out(shipped, stores, workers)
     print(tables := figures(run, shipped), end="\n\n")
+    print(bands := confidence.reliability(outcomes := confidence.outcomes(shipped)), end="\n\n")
+    print(f"The policy's `confidence` should have: {confidence.fit(outcomes)}", end="\n\n")
     for each in run.scores().mistakes:
         print(f"{each.kind:12}{each.behaviour:16}{each.start_s:5.1f} {each.end_s:5.1f}  {each.file}")
     if options.write:
         write(run, tables)
+        write_figures("confidence", bands)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.accuracy import as_scanned, scan_with_cabs_left_out, table
+from benchmarks.accuracy import scan_with_cabs_left_out
 from benchmarks.clips import Clip, real_clips
+from benchmarks.runs import as_scanned, table
 from models.recipes.photos import DATA, labelled, read_rows
 from vidaudit import spans
 from vidaudit.learn.examples import faces_by_size, read_photo
@@ -21,7 +22,7 @@ from vidaudit.vision.patches import wide_crop
 from vidaudit.vision.worn import worn_signals
 from vidaudit.workers import Workers
 
-LOOP_S, CLIPS_A_CAB = 60, 3
+LOOP_S, CLIPS_A_CAB = 60, 6
 
 
 def photos() -> list[list[str]]:

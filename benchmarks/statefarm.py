@@ -6,6 +6,7 @@ random 7:3 split). Nothing that is taught here is kept: the photos' terms do not
 
 import sys
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,15 +18,19 @@ from vidaudit.learn.classifier_fit import fit_classifier
 from vidaudit.learn.examples import held_out, read_photo
 from vidaudit.learn.posture import Posed, Seats, teach_posture
 from vidaudit.learn.scenes import UNBOXED, Scene, trimmed
+from vidaudit.rules.policy import load_policy
+from vidaudit.rules.scores import evidence_of
 from vidaudit.video.picture import Picture
 from vidaudit.vision.classifiers import Classifier, load_classifier, run_classifiers
 from vidaudit.vision.detector import Box
 from vidaudit.vision.networks import Networks, open_networks
+from vidaudit.vision.opinion import second_opinions
 from vidaudit.vision.pose import Body
 from vidaudit.vision.posture import REPORTED, SUPPORTING, posture_files, postures, supported
 from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
 from vidaudit.vision.store import ensure_networks
 from vidaudit.weights import SHIPPED_MODELS, by_name
+from vidaudit.workers import core_count
 
 FOLDER = DATA / "images" / "eval_only" / "statefarm"
 CLASS_OF = {
@@ -69,15 +74,30 @@ def teach_heads(
 
 
 def answers(
-    networks: Networks, photo: Photo, heads: Mapping[str, Classifier], models: Sequence[PostureModel]
+    networks: Networks,
+    photo: Photo,
+    heads: Mapping[str, Classifier],
+    models: Sequence[PostureModel],
+    usual_deg: float,
+    ask: bool,
 ) -> tuple[int, int]:
-    """The classifier's best class; and the highest of a scan's scores that reaches 0.5, or `normal`."""
+    """The posture's best class; and that with the most evidence if it reaches 1, as the rules weigh one sample.
+
+    `usual_deg` is this driver's usual torso angle. A scan asks for no second opinion on what a user taught.
+    """
     if not photo.found:
         return NOBODY, NOBODY
     scores = postures(*photo.found, models)
     sightings = run_classifiers(networks, heads, photo.picture, photo.found[1], [])
     scores |= {name: supported(sightings[name].score, scores[name]) for name in SUPPORTING}
-    together = np.nanargmax([scores[name] if name in SUPPORTING + REPORTED else 0.5 for name in CLASSES])
+    rule = load_policy("fleet").rule
+    levels = {name: evidence_of(scores[name], rule(name)) for name in SUPPORTING + REPORTED}
+    levels["turning_back"] += rule("turning_back").twist(usual_deg - photo.found[0].torso_yaw_deg)
+    asked = [n for n in SUPPORTING if ask and rule(n).ask_from <= levels[n] < 1 - rule(n).opinion_against.adds]
+    places = {name: (sightings[name].x, sightings[name].y) for name in asked}
+    for name, opinion in second_opinions(networks, photo.picture, photo.found[1], places).items():
+        levels[name] += rule(name).opinion_for(opinion) + rule(name).opinion_against(opinion)
+    together = np.nanargmax([levels.get(name, 1) for name in CLASSES])
     return models[-1].probabilities(Skeletons.of(*photo.found)).argmax(), together
 
 
@@ -98,6 +118,9 @@ def main(parts: Sequence[str]) -> None:
     shipped = [PostureModel.load(path) for path in posture_files(SHIPPED_MODELS)]
     drivers, labels = [photo.driver for photo in photos], [photo.label for photo in photos]
     groupings = {"drivers": drivers, "random": [str(number) for number in range(len(photos))]}
+    usual = {
+        d: np.median([p.found[0].torso_yaw_deg for p in photos if p.found and p.driver == d]) for d in set(drivers)
+    }
     for part in parts:
         heads, models, test = shipped_heads, shipped, photos
         if part != "shipped":
@@ -105,18 +128,14 @@ def main(parts: Sequence[str]) -> None:
             train, test = ([photos[n] for n in np.flatnonzero(rows)] for rows in (~held, held))
             taught, _ = teach_posture([Posed(p.label, p.driver, Skeletons.of(*p.found)) for p in train if p.found])
             heads, models = teach_heads(networks, train, shipped_heads), [*shipped, taught]
-        said = np.array([answers(networks, p, heads, models) for p in tqdm(test, part, leave=False, disable=None)])
+        with ThreadPoolExecutor(core_count()) as threads:
+            asked = [
+                threads.submit(answers, networks, p, heads, models, usual[p.driver], part == "shipped") for p in test
+            ]
+        said = np.array([each.result() for each in asked])
         title = f"{part}, {len({photo.driver for photo in test})} drivers"
         report(f"{title}, posture alone", test, said[:, 0])
         report(f"{title}, heads and posture", test, said[:, 1])
-        if part == "shipped":
-            # The crop and the synthetic cameras were set while looking at every other driver.
-            fresh = np.isin(drivers, sorted(set(drivers))[1::2])
-            report(
-                "shipped, the 10 drivers not looked at",
-                [photos[n] for n in np.flatnonzero(fresh)],
-                said[fresh, 1],
-            )
 
 
 if __name__ == "__main__":

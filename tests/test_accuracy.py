@@ -1,7 +1,7 @@
 """A quick part of the accuracy benchmark: real clips of people who are in no training set."""
 
-from benchmarks.accuracy import as_scanned, scan_clips
 from benchmarks.clips import real_clips
+from benchmarks.runs import as_scanned, scan_clips
 from vidaudit.workers import Workers
 
 

@@ -33,7 +33,7 @@ PERSON_COLUMNS = frozenset(
         *("eye_ratio", "eyes_shut", "eyes_hidden", "mouth_ratio"),
         *("turning_back", "infotainment", "twisted", "head_height", "torso_yaw_deg", "hand_to_face", "hand_to_mouth"),
         *("posture_phone_call", "posture_phone_use", "posture_eating_drinking"),
-        *("chest_belt", "chest_brightness", "mouth_mask"),
+        *("chest_belt", "chest_brightness", "mouth_mask", "mouth_gape"),
         *("other_face_distance", "other_face_share", "other_hand_distance"),
         *(column for name in OBJECTS for column in object_columns(name)),
         *OPINIONS.values(),

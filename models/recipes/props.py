@@ -1,4 +1,4 @@
-"""Synthetic props, for what the photos hold too few of: things at the face that are no phone, cups and belts."""
+"""Synthetic props, for what the photos hold too few of: things at the face that are no phone, cups, belts and yawns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,13 +8,13 @@ import numpy as np
 
 from vidaudit.learn.scenes import Scene
 from vidaudit.video.picture import Picture
-from vidaudit.vision.mesh import fit_mesh, region_around
+from vidaudit.vision.mesh import Mesh, fit_mesh, region_around
 from vidaudit.vision.networks import Networks
 
 # The face mesh's points, each list from the picture's left.
 JAW = [93, 132, 58, 172, 136, 150, 149, 176, 148, 152, 377, 400, 378, 379, 365, 397, 288, 361, 323]
 OVER_NOSE, UNDER_NOSE, UNDER_LIP = [93, 50, 100, 195, 329, 280, 323], [132, 205, 2, 425, 361], [58, 210, 18, 430, 288]
-EARS, TOP, CHIN, MOUTH = [234, 454], 10, 152, 14
+EARS, TOP, CHIN, MOUTH, UPPER_LIP, MOUTH_CORNERS = [234, 454], 10, 152, 14, 13, [78, 308]
 
 
 class Canvas:
@@ -123,6 +123,30 @@ def belt(canvas: Canvas) -> None:
     canvas.fill(np.vstack([path + half, path[::-1] - half]), canvas.colour(0.75))
 
 
+def open_mouth(canvas: Canvas, drop: float) -> None:
+    """The jaw dropped by this many face sizes. Infrared lights the inside of a mouth, so it is not always dark."""
+    rng, (left, right), lip = canvas.rng, canvas.points[MOUTH_CORNERS], canvas.points[UPPER_LIP]
+    places = np.indices(canvas.rgb.shape[:2])[::-1].transpose(1, 2, 0)
+    across, below = ((places - lip) @ axis / canvas.size**2 for axis in (canvas.across, canvas.down))
+    share = np.interp(below, [0, drop, drop + 0.45, drop + 1.0], [0, 1, 1, 0]) * np.exp(-((across / 0.42) ** 4))
+    sources = (places - share[..., None] * drop * canvas.down).astype(np.float32)
+    canvas.rgb = cv2.remap(canvas.rgb, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    width = np.linalg.norm(right - left) / canvas.size * rng.uniform(0.75, 1.0)
+    middle = lip + drop / 2 * canvas.down
+    skin = np.median(canvas.rgb[(np.abs(across) < 0.3) & (np.abs(below + 0.1) < 0.15)], axis=0)
+    lit, in_colour = rng.random() < 0.4, np.ptp(skin) > 6
+    inside = skin * (rng.uniform(0.55, 1.05) if lit else rng.uniform(0.05, 0.35) * np.array([1, 0.55, 0.55]))
+    canvas.fill(canvas.oval(middle, width + 0.07, drop + 0.08), skin * rng.uniform(0.6, 0.9) * (1, 0.8, 0.8))
+    canvas.fill(canvas.oval(middle, width, drop), inside * (0.5 if lit else 1))
+    tongue = canvas.oval(middle + rng.uniform(0.05, 0.25) * drop * canvas.down, 0.75 * width, 0.55 * drop)
+    canvas.fill(tongue, inside if lit else skin * rng.uniform(0.25, 0.7) * (1, 0.6, 0.6))
+    if rng.random() < 0.6:
+        teeth = canvas.oval(lip + 0.025 * canvas.down, 0.6 * width, min(0.055, drop))
+        canvas.fill(teeth, np.full(3, min(skin.max() * rng.uniform(0.8, 1.2), 240)))
+    if not in_colour:
+        canvas.rgb[:] = canvas.rgb.mean(axis=2, keepdims=True)
+
+
 WORN = (mask, mask, mask, headset, earphones, collar)
 
 
@@ -130,10 +154,15 @@ def any_at_the_face(canvas: Canvas) -> None:
     WORN[canvas.rng.integers(len(WORN))](canvas)
 
 
+def mesh_of(networks: Networks, scene: Scene) -> Mesh | None:
+    mesh = fit_mesh(networks, scene.picture, region_around(scene.face, 0))
+    sure = mesh.score >= 0.5 and (mesh := fit_mesh(networks, scene.picture, mesh.next_region)).score >= 0.99
+    return mesh if sure else None
+
+
 def wearing(networks: Networks, scene: Scene, rng: np.random.Generator, props=(any_at_the_face,)) -> Scene | None:
     """The scene with the props on its person. None if the face is too unclear to fit them to."""
-    mesh = fit_mesh(networks, scene.picture, region_around(scene.face, 0))
-    if mesh.score < 0.5 or (mesh := fit_mesh(networks, scene.picture, mesh.next_region)).score < 0.99:
+    if not (mesh := mesh_of(networks, scene)):
         return None
     canvas, before = Canvas(scene, mesh.points, rng), Canvas(scene, mesh.points, rng).rgb
     for prop in props:

@@ -1,4 +1,4 @@
-"""Rebuild the belt and mask classifiers from the open photos: python -m models.recipes.worn"""
+"""Rebuild the belt, mask and gape classifiers from the open photos: python -m models.recipes.worn"""
 
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +22,7 @@ from vidaudit.vision.worn import PLACES, place_of
 from vidaudit.weights import SUFFIX
 from vidaudit.workers import core_count
 
-BELT, MASK = PLACES
+BELT, MASK, GAPE = PLACES
 # Each set, and every how many of its photos are used. Mendeley's people are in no vehicle.
 SETS = {
     "belt_on_web_ccby": 1,
@@ -34,7 +34,8 @@ SETS = {
 }
 WITH_SCARVES = "truck_day_belt"  # which its labels do not mark
 MIN_ROOM = 1.1  # face sizes of picture below the middle of the face, for a belt's label to count
-STEPS = 600
+MAX_SHUT, YAWN_COPIES = 0.3, 4  # the mouth ratio of a counter-example; real yawns are few
+STEPS = 900
 
 
 def scenes(networks: Networks) -> Iterator[tuple[str, Scene, dict[str, int]]]:
@@ -43,18 +44,32 @@ def scenes(networks: Networks) -> Iterator[tuple[str, Scene, dict[str, int]]]:
     In the photos a belt goes with certain cabs and with no phone, so the unbelted are also given a painted one.
     """
     rng = np.random.default_rng(0)
-    rows = [(name, row) for name, every in SETS.items() for row in labelled(TRAIN / name)[::every]]
+    rows = [
+        (name, row)
+        for name, every in SETS.items()
+        for number, row in enumerate(labelled(TRAIN / name))
+        if number % every == 0 or _yawning(row)
+    ]
     for name, row in rows:
         picture = read_photo(row["path"])
         if len(faces := faces_by_size(networks, picture)) != 1:
             continue
         scene, room = trimmed(Scene(picture, faces[0], [], {})), (picture.height - faces[0].y) / faces[0].size
         belt = {"on": MAYBE, "off": ABSENT}.get(row.get("seatbelt", "off"), UNKNOWN) if room >= MIN_ROOM else UNKNOWN
+        mesh, yawning = props.mesh_of(networks, scene), _yawning(row)
         truth = {
+            GAPE: MAYBE if yawning else ABSENT if mesh and mesh.mouth_ratio < MAX_SHUT else UNKNOWN,
             BELT: belt,
             MASK: MAYBE if "mask" in row.get("tags", "") else UNKNOWN if name == WITH_SCARVES else ABSENT,
         }
         yield row["group"], scene, truth
+        for _ in range(YAWN_COPIES * yawning):
+            yield row["group"], scene, truth
+        if truth[GAPE] == truth[MASK] == ABSENT and mesh.mouth_ratio < 0.1 and (draw := rng.random()) < 0.5:
+            # Mouths are painted open for talk too, or the paint itself would come to mean a yawn.
+            drop, gape = (rng.uniform(0.17, 0.36), MAYBE) if draw < 0.35 else (rng.uniform(0.04, 0.1), ABSENT)
+            gaping = props.wearing(networks, scene, rng, [partial(props.open_mouth, drop=drop)])
+            yield row["group"], gaping, truth | {GAPE: gape}
         painted: list = []
         if belt == ABSENT and rng.random() < 0.6:
             painted, truth = [props.belt], truth | {BELT: MAYBE}
@@ -64,6 +79,10 @@ def scenes(networks: Networks) -> Iterator[tuple[str, Scene, dict[str, int]]]:
             truth = truth | {MASK: MAYBE if draw < 0.3 else ABSENT}
         if (painted or MAYBE in truth.values()) and (dressed := props.wearing(networks, scene, rng, painted)):
             yield row["group"], dressed, truth
+
+
+def _yawning(row: dict) -> bool:
+    return "yawn" in (row["label"], *row.get("tags", "").split())
 
 
 @cache

@@ -141,3 +141,19 @@ def test_a_phone_that_lies_in_one_place_all_trip_is_in_use_only_while_a_hand_is_
         ("phone_use", 200, 206)
     ]
     assert [round(event.end_s - event.start_s) for event in judged(sampled(video((400, held)))).events] == [400]
+
+
+def test_with_no_face_to_learn_the_road_from_a_side_view_is_no_look_away():
+    glimpse = (0.3, {"yaw_deg": 70})
+    assert told((5.2, HIDDEN), glimpse, (9.7, HIDDEN), glimpse, (5, HIDDEN)) == []
+
+
+def test_a_phone_at_the_ear_that_only_the_other_classifier_sees_is_still_reported():
+    at_the_ear = {"phone_use": 0.8, "phone_use_x": 0.7 + 0.55 * 0.12, "phone_use_y": 0.43}
+    assert told(20, (5, at_the_ear), 20) == [("phone_use", 20, 25)]
+
+
+def test_from_the_side_a_chest_that_opens_to_the_camera_adds_to_a_turn():
+    side, faint = {"torso_yaw_deg": 80, "yaw_deg": 58}, {"turning_back": 0.15}
+    assert told(30, (4, faint), 20, usual=side) == []
+    assert told(30, (4, faint | {"torso_yaw_deg": 30}), 20, usual=side) == [("turning_back", 30, 34)]

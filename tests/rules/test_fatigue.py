@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.stories import ASIDE, BROKEN, HIDDEN, SHUT, YAWNING, driven, judged, told, video
+from tests.rules.stories import ASIDE, BROKEN, EMPTY, HIDDEN, SHUT, YAWNING, driven, judged, told, video
 from vidaudit import spans
 from vidaudit.rules.policy import load_policy
 
@@ -143,3 +143,8 @@ def test_a_mouth_that_hangs_open_excuses_no_string_of_closures():
 
 def test_short_closures_and_short_looks_in_turn_add_up():
     assert told(60, *[(1.8, SHUT), (2.6, ASIDE)] * 3, 60) == [("looking_away", 60, 73)]
+
+
+def test_a_head_that_drops_out_of_sight_with_shut_eyes_is_a_nod():
+    dropping = {"pitch_deg": 21, "eyes_shut": 8, "eye_ratio": 0.1}
+    assert [name for name, *_ in told(30, (0.3, dropping), (1, HIDDEN), (2.5, EMPTY), 20)] == ["nod"]

@@ -5,7 +5,7 @@ cell start from the sparse one's rows alone, so they are the same whenever, and 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -27,7 +27,7 @@ from vidaudit.vision.tracking import Person, Tracker
 Row = dict[str, float]  # one person in one frame, or a frame with nobody; what is unknown is left out
 BODY = "body_"  # the prefix of a row's pose and object signals
 _MISSED_S = 1.5  # pose loses a turning body for a moment, so dense samples still try for this long
-_POSTURES = ("turning_back", "twisted", "infotainment")
+_WATCHED = ("turning_back", "twisted", "infotainment", "mouth_gape")  # beside the objects
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,7 @@ def extract(task: SampleTask, networks: Networks) -> list[Row]:
             rows.extend(_dense_rows(networks, waiting, known[first], after, task.side))
             waiting.clear()
 
-    frames = read_frames(task.path, task.index, cell_of, on_gpu=networks.device == "cuda")
-    if task.side < 0:  # networks are not quite symmetric, and the side of drive must not change a finding
-        frames = ((number, picture.mirrored()) for number, picture in frames)
+    frames = frames_for(networks, task.path, task.index, cell_of, task.side)
     for first, cell in groupby(frames, lambda frame: cell_of[frame[0]]):
         rest = iter(cell)
         number, picture = next(rest)
@@ -75,6 +73,14 @@ def extract(task: SampleTask, networks: Networks) -> list[Row]:
     unread = set(cell_of) - set(task.known) - {row["frame"] for row in rows}
     rows.extend({"frame": number, "undecoded": 1} for number in unread)
     return [row | {"cell": cell_of[int(row["frame"])]} for row in rows]
+
+
+def frames_for(
+    networks: Networks, path: Path, index: FrameIndex, numbers: Iterable[int], side: int
+) -> Iterator[tuple[int, Picture]]:
+    """Networks are not quite symmetric, and the side of drive must not change a finding, so one side is mirrored."""
+    for number, picture in read_frames(path, index, numbers, on_gpu=networks.device == "cuda"):
+        yield number, picture.mirrored() if side < 0 else picture
 
 
 class _FrameReader:
@@ -155,7 +161,7 @@ def _dense_rows(
         faces.append(reader.read_faces(picture, scenes[-1], reader.tracker.follow))
         sightings.append({person.number: replace(person) for person in reader.tracker.people})
 
-    watched = [*object_names(networks.models), *_POSTURES]
+    watched = [*object_names(networks.models), *_WATCHED]
     bodies: list[dict[int, Row]] = [{} for _ in frames]
     for number in [row["person"] for row in first if _body(row)] if frames else []:
         read = {-1: dict(reader.gates[int(number)].signals)}

@@ -12,7 +12,7 @@ def worst_first(events: pl.DataFrame) -> pl.DataFrame:
     return events.sort(
         pl.col("status").cast(pl.Enum(_STATUSES)),
         pl.col("severity").cast(pl.Enum(SEVERITIES[::-1])),
-        -pl.col("confidence").round(1),
+        -pl.col("confidence"),
         pl.col("start_s") - pl.col("end_s"),
         "event_id",
     )

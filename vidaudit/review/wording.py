@@ -40,7 +40,7 @@ def details(item: Item, clip_span: tuple[float, float] | None) -> dict[str, Any]
         "Local time": record.start_local and words.moment(record.start_local + timedelta(seconds=item.start_s)),
         "Driving": words.speed_and_place(event) if event else None,
         "Length": words.span(item.end_s - item.start_s),
-        "Confidence": words.percent(event["confidence"]) if event else None,
+        "Confidence": words.percent(min(event["confidence"], 0.99)) if event else None,
         "File": file and file.source,
         "Offset": file and words.offset(item.start_s - file.trip_start_s, tenths=True),
         "Policy": record.policy,

@@ -18,17 +18,22 @@ class Baseline(NamedTuple):
     shut_logit: Any = -np.inf  # how shut this person's open eyes look to the eye classifier
     face_y: Any = np.nan
     face_size: Any = np.nan
+    torso_yaw_deg: Any = np.nan
 
 
 def calibrate(seat: Timeline, samples: np.ndarray, slow: np.ndarray, policy: Policy) -> Baseline:
     """`samples` are one person's, and show the face. In `slow` ones they may look anywhere."""
     settings = policy.calibration
     if not len(samples):
-        return Baseline(settings.open_ratio)
+        # Where the road is cannot be told without a face, unless the camera's own axes are to stand for it.
+        return Baseline(settings.open_ratio, *(np.nan, np.nan) if settings.enabled else ())
+
+    def percentile(name: str, rank: float, among: np.ndarray = samples) -> float:
+        known = seat[name][among][np.isfinite(seat[name][among])]
+        return float(np.percentile(known, rank)) if len(known) else np.nan
 
     def median(name: str, among: np.ndarray = samples) -> float:
-        known = seat[name][among][np.isfinite(seat[name][among])]
-        return float(np.median(known)) if len(known) else np.nan
+        return percentile(name, 50, among)
 
     pose = np.column_stack([seat["yaw_deg"], seat["pitch_deg"]])[samples]
     ratio, shut_logit = seat["eye_ratio"][samples], seat["eyes_shut"][samples]
@@ -37,9 +42,9 @@ def calibrate(seat: Timeline, samples: np.ndarray, slow: np.ndarray, policy: Pol
     frontal = ratio / np.cos(np.radians(np.minimum(np.abs(pose[:, 0]), policy.visibility.max_yaw_deg)))
     weight = 1 + settings.open_eyes(np.where(uncovered, frontal / settings.open_ratio, 1))
     weight *= np.where(slow[samples], settings.slow_weight, 1)
-    chest_deg = np.nan_to_num(median("torso_yaw_deg"))
+    chest_deg = np.nan_to_num(percentile("torso_yaw_deg", settings.chest_percentile))
     limits_deg = _yaw_limits(chest_deg, median("face_x"), median("road_yaw_deg"), settings)
-    usual = _usual_pose(pose, weight, chest_deg, limits_deg, settings)
+    usual = _usual_pose(pose, weight, max(chest_deg - settings.chest_error_deg, 0), limits_deg, settings)
     yaw_deg, pitch_deg = np.average(pose[usual], axis=0, weights=weight[usual])
 
     legible = uncovered & (np.hypot(*(pose - (yaw_deg, pitch_deg)).T) < settings.yaw_spread_deg)
@@ -53,6 +58,7 @@ def calibrate(seat: Timeline, samples: np.ndarray, slow: np.ndarray, policy: Pol
         shut_logit=np.percentile(shut_logit[legible], settings.shut_percentile) if legible.any() else -np.inf,
         face_y=median("face_y", samples[usual]),
         face_size=median("face_size", samples[usual]),
+        torso_yaw_deg=median("torso_yaw_deg"),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from vidaudit import spans
+from vidaudit.rules.sampled import during
 from vidaudit.rules.seat import SeatSignals
 from vidaudit.rules.temporal import Cue
 from vidaudit.signals import OPINIONS
@@ -30,16 +31,21 @@ def samples_to_ask(seat: SeatSignals, cue: Cue) -> list[int]:
 
 
 def with_opinion(seat: SeatSignals, cue: Cue) -> Cue:
-    """Between two answers in one suspicion the opinion changes evenly. It says nothing outside that suspicion."""
+    """Between two answers in one suspicion the opinion changes evenly.
+
+    Each is on the most suspect sample near it, so one against speaks for the rest, and one for it does not.
+    """
     if cue.behaviour not in OPINIONS:
         return cue
-    answers, opinion = seat[OPINIONS[cue.behaviour]], np.full(len(seat.t_s), np.nan)
-    for start_s, end_s in _suspicions(seat, cue):
-        inside = slice(*np.searchsorted(seat.t_s, (start_s, end_s)))
+    rule, answers, level = cue.rule, seat[OPINIONS[cue.behaviour]], cue.level.copy()
+    for suspicion in _suspicions(seat, cue):
+        inside = during(seat.t_s, *suspicion)
         t_s, known = seat.t_s[inside], np.isfinite(answers[inside])
         if known.any():
-            opinion[inside] = np.interp(t_s, t_s[known], answers[inside][known])
-    return replace(cue, level=cue.level + cue.rule.opinion_for(opinion) + cue.rule.opinion_against(opinion))
+            opinion = np.interp(t_s, t_s[known], answers[inside][known])
+            near = np.abs(t_s - t_s.clip(t_s[known][0], t_s[known][-1])) <= rule.opinion_reach_s
+            level[inside] += rule.opinion_for(opinion) * near + rule.opinion_against(opinion)
+    return replace(cue, level=level)
 
 
 def _suspect(seat: SeatSignals, cue: Cue) -> np.ndarray:
@@ -48,5 +54,5 @@ def _suspect(seat: SeatSignals, cue: Cue) -> np.ndarray:
 
 def _suspicions(seat: SeatSignals, cue: Cue) -> Spans:
     """By the sparse samples alone, so that it does not depend on where dense ones fell."""
-    at_s, reach_s = seat.t_s[_suspect(seat, cue) & seat.sparse], seat.policy.second_opinion.reach_s
+    at_s, reach_s = seat.t_s[_suspect(seat, cue) & seat.sparse], cue.rule.opinion_reach_s
     return spans.merge(np.column_stack([at_s - reach_s, at_s + reach_s]))

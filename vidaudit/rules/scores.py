@@ -9,6 +9,14 @@ from vidaudit.rules.temporal import Cue
 from vidaudit.rules.timeline import beside
 
 
+def evidence_of(score: np.ndarray, rule: Scored) -> np.ndarray:
+    """Evidence of 1 is added by each factor of e² in the odds."""
+    odds, least = (
+        (each + np.finfo(np.float32).eps) / (1 - each + np.finfo(np.float32).eps) for each in (score, rule.min_score)
+    )
+    return 1 + np.log(odds / least) / 2
+
+
 def score_cue(
     name: str,
     title: str,
@@ -18,11 +26,7 @@ def score_cue(
     added: np.ndarray | float = 0.0,
     visible: np.ndarray | bool = True,
 ) -> Cue:
-    """Evidence of 1 is added by each factor of e² in the odds."""
-    odds, least = (
-        (each + np.finfo(np.float32).eps) / (1 - each + np.finfo(np.float32).eps) for each in (score, rule.min_score)
-    )
-    level = 1 + np.log(odds / least) / 2 + added
+    level = evidence_of(score, rule) + added
     sentence = title + " for {s:.1f} s (limit {min_s:.1f} s), scoring up to {peak:.2f} against {threshold:.2f}."
     return Cue(
         name,

@@ -30,6 +30,17 @@ class Term(Settings):
         return self.adds * np.nan_to_num((values - self.none_at) / (self.full_at - self.none_at)).clip(0, 1)
 
 
+class Confidence(Settings):
+    """The chance that an event is right, from how far its evidence is past the threshold."""
+
+    at_threshold: Annotated[float, Field(gt=0, lt=1)]
+    slope: PositiveFloat
+    at_most: Share
+
+    def __call__(self, margin: Any) -> Any:
+        return np.minimum(1 / (1 + (1 / self.at_threshold - 1) * np.exp(-self.slope * margin)), self.at_most)
+
+
 class Table(Settings):
     """What arbitration reads of every rule."""
 
@@ -43,6 +54,7 @@ class Rule(Table):
     enabled: bool
     severity: Severity
     status: Literal["finding", "observation"]
+    confidence: Confidence
 
     def severity_of(self, duration_s: float) -> Severity:
         return self.severity
@@ -62,6 +74,7 @@ class Timed(Rule):
     window_s: PositiveFloat
     second_opinion: bool
     ask_from: float
+    opinion_reach_s: PositiveFloat
     opinion_for: Term
     opinion_against: Term
 
@@ -98,6 +111,8 @@ class Calibration(Settings):
     down_spread_deg: PositiveFloat
     pitch_range_deg: tuple[float, float]
     off_centre: Share
+    chest_error_deg: NonNegativeFloat
+    chest_percentile: Annotated[float, Field(ge=0, le=100)]
     max_yaw_deg: PositiveFloat
     max_yaw_to_passengers_deg: PositiveFloat
     vehicle_yaw_deg: PositiveFloat
@@ -158,7 +173,6 @@ class Sampling(Settings):
 class SecondOpinion(Settings):
     first_part_s: PositiveFloat
     longest_part_s: PositiveFloat
-    reach_s: PositiveFloat
 
 
 class Driving(Settings):

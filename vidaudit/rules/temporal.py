@@ -85,7 +85,7 @@ def candidate(behaviour: str, rule: Rule, time: Spans, margin: float, reason: st
     """`time` is one span, or the parts of a sum. `margin` is how far the evidence is past the threshold."""
     start_s, end_s, parts = float(time[0, 0]), float(time[-1, 1]), time if len(time) > 1 else None
     severity = rule.severity_of(end_s - start_s) if parts is None else rule.severity
-    confidence = float(np.clip(1 - np.exp(-2 * margin) / 2, 0, 1))  # a ranking, not a probability
+    confidence = float(rule.confidence(margin))
     return Event(behaviour, start_s, end_s, confidence, severity, reason, rule.status, needs_s=needs_s, parts=parts)
 
 

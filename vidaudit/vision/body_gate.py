@@ -25,6 +25,7 @@ _HAND_MOVED = 0.3
 _KEPT = ("objects_at_s", "objects_hand", *worn.SIGNALS)  # until the classifiers run again
 _SURE = 0.75
 _DOUBT = 0.3  # a score from which the classifiers keep looking
+_PLACED = 0.1  # and one from which the object's place is kept
 _TOUCHING = 1.2  # face sizes from another's face
 
 
@@ -51,7 +52,7 @@ class BodyGate:
     ) -> None:
         names = object_names(networks.models) if objects else []
         # A score near the threshold is looked at again, so that one frame's luck does not decide.
-        doubt = any(self.signals.get(name, 0) >= _DOUBT for name in names)
+        doubt = any(self.signals.get(name, 0) >= _DOUBT for name in (*names, "mouth_gape"))
         settled = not any(_DOUBT <= self.signals.get(name, 0) < _SURE for name in names)
         since_s = abs(picture.t_s - self.signals.get("objects_at_s", -math.inf))
         change = self._change(picture)
@@ -86,7 +87,7 @@ class BodyGate:
             self.signals |= worn.worn_signals(networks.models, picture, wide, head, boxes)
             for name, seen in find_objects(networks, picture, head, boxes, wide).items():
                 self.signals[name] = seen.score
-                if seen.score >= _DOUBT:
+                if seen.score >= _PLACED:
                     self.signals |= {
                         f"{name}_x": seen.x / picture.width,
                         f"{name}_y": seen.y / picture.height,

@@ -1,4 +1,4 @@
-"""A seat belt and a face mask, from the wide crop that is taken for objects anyway."""
+"""A seat belt, a face mask and a gaping mouth, from the wide crop that is taken for objects anyway."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,9 +12,9 @@ from vidaudit.vision.networks import sigmoid
 from vidaudit.vision.patches import Patches, belongs, from_face
 from vidaudit.weights import ModelSet
 
-# Where each is worn, in face sizes from the middle of the face: how far across, and from and to how far down.
+# Where each is, in face sizes from the middle of the face: how far across, and from and to how far down.
 # A belt that hangs by the pillar, and a mask on the chin, lie outside.
-PLACES = {"chest_belt": (1.4, 0.45, 2.8), "mouth_mask": (0.45, 0.0, 0.5)}
+PLACES = {"chest_belt": (1.4, 0.45, 2.8), "mouth_mask": (0.45, 0.0, 0.5), "mouth_gape": (0.4, 0.05, 0.65)}
 SIGNALS = (*PLACES, "chest_brightness")
 
 _load = cache(load_classifier)

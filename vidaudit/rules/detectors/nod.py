@@ -15,6 +15,7 @@ from vidaudit.rules.temporal import Cue, episodes, result
 class Settings(Timed):
     drop_deg: PositiveFloat
     hidden_and_sunk: Term
+    lost_with_eyes_shut: Term
     drowsy_only: bool
     sunk: Term
     looks_shut: Term
@@ -32,6 +33,10 @@ def cue(seat: SeatSignals, rule: Settings) -> Cue:
         level += rule.sunk(sunk) + rule.looks_shut(features.shut_logit(seat))
         level += rule.looks_open(features.shut_logit(seat)) + rule.holding(features.holding_object(seat))
         level += rule.aside(features.carried(seat, hidden, features.turn_deg(seat)))
+        # A face that is lost while it drops has dropped further. With open eyes it was only looking for something.
+        lost = hidden | features.absent(seat)
+        further = rule.lost_with_eyes_shut(seat.across(lost, features.shut_logit(seat))[0])
+        level = np.where(lost & (further > 0), np.fmax(level, seat.across(lost, level)[0] + further), level)
     sentence = "Head dropped for {s:.1f} s (limit {min_s:.1f} s) and came up, by {peak:.0f}° against {threshold:.0f}°."
     return Cue("nod", rule, level, sentence, "Head below its usual pitch, degrees", down_deg, rule.drop_deg)
 

@@ -7,12 +7,13 @@ from vidaudit.rules import features
 from vidaudit.rules.behaviour import Behaviour
 from vidaudit.rules.scores import object_cue
 from vidaudit.rules.seat import SeatSignals
-from vidaudit.rules.settings import Scored, Term
+from vidaudit.rules.settings import Scored, Share, Term
 from vidaudit.rules.temporal import Cue
 
 
 class Settings(Scored):
     at_the_ear: Term
+    call_from: Share
     fixture: Term
     fixture_trip_s: PositiveFloat
     fixture_within: PositiveFloat
@@ -32,7 +33,9 @@ def untouched_share(seat: SeatSignals, rule: Settings) -> np.ndarray:
 
 
 def cue(seat: SeatSignals, rule: Settings) -> Cue:
-    added = rule.at_the_ear(features.phone_from_ear(seat)) + rule.fixture(untouched_share(seat, rule))
+    """A phone at the ear is left to the rule on calls, but only if that sees it too."""
+    calling = rule.at_the_ear(features.phone_from_ear(seat)) * (seat["phone_call"] >= rule.call_from)
+    added = calling + rule.fixture(untouched_share(seat, rule))
     return object_cue(USE.name, USE.title, seat, rule, added, visible=features.hands_in_view(seat))
 
 

@@ -13,6 +13,7 @@ from vidaudit.rules.timeline import beside
 
 class Settings(Timed):
     min_ratio: PositiveFloat
+    gaping: Term
     narrowed_eyes: Term
     head_back: Term
     through_hand: bool
@@ -24,7 +25,9 @@ class Settings(Timed):
 
 def cue(seat: SeatSignals, rule: Settings) -> Cue:
     """Most yawns are less than wide. Narrowed eyes and a head tipped back make an opening count for more."""
-    opening = seat["mouth_ratio"] / rule.min_ratio
+    # The landmarks can lose a gaping mouth, or the whole face, and its looks then stand in for them.
+    gaping = rule.gaping(seat["mouth_gape"])
+    opening = np.fmax(seat["mouth_ratio"] / rule.min_ratio, np.where(gaping > 0, gaping, np.nan))
     gain = 1 + rule.narrowed_eyes(features.eye_opening(seat)) + rule.head_back(-features.down_deg(seat))
     level, doubtful = opening * gain, np.zeros_like(seat.present)
     if rule.through_hand:
