@@ -1,4 +1,4 @@
-"""A synthetic driver: NASA's public-domain portrait from scikit-image, with its eyelids and jaw warped."""
+"""A synthetic driver: NASA's public-domain portrait from scikit-image, belted, with its eyelids and jaw warped."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -53,6 +53,11 @@ def portrait(shut: float = 0.0, yawn: float = 0.0) -> np.ndarray:
         lashes = 0.7 * np.clip(2 * weight - 1, 0, 1) * np.exp(-(((y - edge + 2) / 2) ** 2))
         face = (face * (1 - lid) + 0.9 * skin * lid) * (1 - lashes[..., None])
 
+    # A seat belt, from the right of the picture across the chest.
+    belt = cv2.line(np.zeros(rgb.shape[:2], np.float32), (590, 440), (170, 790), 1, 74)
+    belt = cv2.GaussianBlur(belt, (0, 0), 1.5)[..., None]
+    face = face * (1 - belt) + belt * (70 + 12 * np.sin((x + y) / 60))[..., None]
+
     # The smile is drawn in, the jaw is drawn down, and the gap between the lips is dark.
     (left, _), (right, level) = points[[78, 308]]
     offset = (x - (left + right) / 2) / ((right - left) / 2)
@@ -79,7 +84,7 @@ def acting(t_s: float, closures: Iterable = (), yawns: Iterable = ()) -> np.ndar
         return round(float(np.clip(inside_s / ramp_s + 0.6, 0, 1)) * 5) / 5
 
     blink = float(t_s % 4.3 > 4.15)
-    face = portrait(max(degree(closures, 0.1), blink), max(degree(yawns, 0.4), 0.2 * (t_s % 6.1 > 5)))
+    face = portrait(max(degree(closures, 0.1), blink, 0.4 * degree(yawns, 0.4)), max(degree(yawns, 0.4), 0.2 * (t_s % 6.1 > 5)))
     sway = np.array([[1, 0, 1.5 * np.cos(2 * t_s)], [0, 1, 1.5 * np.sin(2 * t_s)]])
     return cv2.warpAffine(face, sway, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
 

@@ -54,6 +54,7 @@ class BodyGate:
         # A score near the threshold is looked at again, so that one frame's luck does not decide.
         doubt = any(self.signals.get(name, 0) >= _DOUBT for name in (*names, "mouth_gape"))
         settled = not any(_DOUBT <= self.signals.get(name, 0) < _SURE for name in names)
+        settled &= self.signals.get("mouth_gape", 0) < _DOUBT  # a mouth shuts with too little change to be noticed
         since_s = abs(picture.t_s - self.signals.get("objects_at_s", -math.inf))
         change = self._change(picture)
         same_sight = self.signals.get("with_face") == person.face_found
