@@ -84,7 +84,9 @@ def acting(t_s: float, closures: Iterable = (), yawns: Iterable = ()) -> np.ndar
         return round(float(np.clip(inside_s / ramp_s + 0.6, 0, 1)) * 5) / 5
 
     blink = float(t_s % 4.3 > 4.15)
-    face = portrait(max(degree(closures, 0.1), blink, 0.4 * degree(yawns, 0.4)), max(degree(yawns, 0.4), 0.2 * (t_s % 6.1 > 5)))
+    face = portrait(
+        max(degree(closures, 0.1), blink, 0.4 * degree(yawns, 0.4)), max(degree(yawns, 0.4), 0.2 * (t_s % 6.1 > 5))
+    )
     sway = np.array([[1, 0, 1.5 * np.cos(2 * t_s)], [0, 1, 1.5 * np.sin(2 * t_s)]])
     return cv2.warpAffine(face, sway, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
 

@@ -67,3 +67,10 @@ def test_stronger_evidence_is_surer_and_nothing_is_certain():
     story = [20, (2.5, {"phone_call": 0.55}), 20, (5, {"phone_call": 0.8}), 20, (200, {"phone_call": 0.99999}), 20]
     first, second, third = (event.confidence for event in judged(video(*story)).events)
     assert 0.5 < first < second < third < 1
+
+
+def test_no_opinion_speaks_against_a_yawn_behind_a_hand_with_the_eyes_screwed_up():
+    covered = {"hand_to_mouth": 0.5, "eye_ratio": 0.15}
+    rows = video(20, (0.3, {"mouth_ratio": 0.4}), (3, covered), 20)
+    assert [name for name, *_ in answered(rows, "yawn", -5.0)] == ["yawn"]
+    assert answered(video(20, (3, covered), 20), "yawn", -5.0) == []

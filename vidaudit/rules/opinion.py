@@ -38,13 +38,14 @@ def with_opinion(seat: SeatSignals, cue: Cue) -> Cue:
     if cue.behaviour not in OPINIONS:
         return cue
     rule, answers, level = cue.rule, seat[OPINIONS[cue.behaviour]], cue.level.copy()
+    shown = ~np.broadcast_to(cue.concealed, level.shape)
     for suspicion in _suspicions(seat, cue):
         inside = during(seat.t_s, *suspicion)
         t_s, known = seat.t_s[inside], np.isfinite(answers[inside])
         if known.any():
             opinion = np.interp(t_s, t_s[known], answers[inside][known])
             near = np.abs(t_s - t_s.clip(t_s[known][0], t_s[known][-1])) <= rule.opinion_reach_s
-            level[inside] += rule.opinion_for(opinion) * near + rule.opinion_against(opinion)
+            level[inside] += rule.opinion_for(opinion) * near + rule.opinion_against(opinion) * shown[inside]
     return replace(cue, level=level)
 
 

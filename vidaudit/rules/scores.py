@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vidaudit.rules.features import objects_visible
+from vidaudit.rules.features import hands_in_view, objects_visible
 from vidaudit.rules.seat import SeatSignals
 from vidaudit.rules.settings import Scored
 from vidaudit.rules.temporal import Cue
@@ -51,7 +51,8 @@ def object_cue(
     added: np.ndarray | float = 0.0,
     visible: np.ndarray | bool = True,
 ) -> Cue:
-    """An object is less likely with no hand near that could be holding it."""
+    """An object is less likely with no hand near it, where one would show."""
     score = np.where(objects_visible(seat), seat[name], np.nan)
-    added = added + rule.no_hand(np.nan_to_num(seat["hand_to_face"], nan=seat.policy.visibility.hand_in_view))
+    hand = np.nan_to_num(seat["hand_to_face"], nan=seat.policy.visibility.hand_in_view)
+    added = added + rule.no_hand(hand) * hands_in_view(seat)
     return score_cue(name, title, seat, rule, score, added, visible)

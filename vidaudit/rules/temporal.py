@@ -35,6 +35,7 @@ class Cue:
     fleeting: bool = True
     doubtful: np.ndarray | bool = False  # where denser samples may show evidence that these do not
     visible: np.ndarray | bool = True  # where the lack of evidence means that it did not happen
+    concealed: np.ndarray | bool = False  # where no picture shows it, so that an opinion against it is void
     sure: tuple[np.ndarray, float] | None = None  # samples that need only this many seconds
 
     @cached_property

@@ -18,6 +18,7 @@ class Settings(Timed):
     head_back: Term
     through_hand: bool
     hand_at_mouth: PositiveFloat
+    squint: Term
     max_covered_s: PositiveFloat
     holding: Term
     max_mask: Share
@@ -29,22 +30,36 @@ def cue(seat: SeatSignals, rule: Settings) -> Cue:
     gaping = rule.gaping(seat["mouth_gape"])
     opening = np.fmax(seat["mouth_ratio"] / rule.min_ratio, np.where(gaping > 0, gaping, np.nan))
     gain = 1 + rule.narrowed_eyes(features.eye_opening(seat)) + rule.head_back(-features.down_deg(seat))
-    level, doubtful = opening * gain, np.zeros_like(seat.present)
+    level = opening * gain
+    doubtful = concealed = np.zeros_like(seat.present)
     if rule.through_hand:
         # A covered mouth reads as shut, so it is taken to be as open as it was when the hand came and went.
         hand = (seat["hand_to_mouth"] < rule.hand_at_mouth) & seat.present
         covered = features.lasting_at_most(seat, hand & ~(level > rule.hold), rule.max_covered_s)
         padded = np.pad(np.nan_to_num(opening), 2)
         peaks = np.lib.stride_tricks.sliding_window_view(padded, 2 * 2 + 1).max(axis=1)
-        behind = np.fmin(*seat.across(covered, peaks)) * (gain + rule.holding(features.holding_object(seat)))
-        level, doubtful = np.where(covered, np.fmax(behind, level), level), covered & beside(level > rule.hold)
+        less, more = (extreme(*seat.across(covered, peaks)) for extreme in (np.fmin, np.fmax))
+        # With the eyes screwed up, one glimpse of it is enough.
+        squint = rule.squint(features.eye_opening(seat)) * covered
+        behind = (less + squint * (more - less)) * (gain + rule.holding(features.holding_object(seat)))
+        level = np.where(covered, np.fmax(behind, level), level)
+        doubtful, concealed = covered & (beside(level > rule.hold) | (squint > 0)), squint > 0
     sentence = (
         "Mouth open, or behind a hand, for {s:.1f} s (limit {min_s:.1f} s), opening to {peak:.2f} of its width; "
         "{threshold:.2f} counts as wide."
     )
     label, bare = "Mouth opening over its width", ~(seat["mouth_mask"] > rule.max_mask)
     return Cue(
-        "yawn", rule, level, sentence, label, seat["mouth_ratio"], rule.min_ratio, doubtful=doubtful, visible=bare
+        "yawn",
+        rule,
+        level,
+        sentence,
+        label,
+        seat["mouth_ratio"],
+        rule.min_ratio,
+        doubtful=doubtful,
+        visible=bare,
+        concealed=concealed,
     )
 
 
