@@ -23,8 +23,10 @@ import psutil
 from vidaudit import __version__
 from vidaudit.files import sha256_of
 from vidaudit.results.folder import Results
-from vidaudit.results.judging import store_judged
+from vidaudit.results.judging import judged, with_verdicts
 from vidaudit.results.records import Provenance, StoredFile, TripRecord
+from vidaudit.results.summary import Summary
+from vidaudit.results.verdicts import Verdicts
 from vidaudit.rules.policy import load_policy
 from vidaudit.signals import Signals
 
@@ -71,6 +73,10 @@ def signals(rng: np.random.Generator) -> Signals:
     return Signals(video=video, track=track)
 
 
+def store_judged(results: Results, record: TripRecord, own: Signals, policy) -> None:
+    results.save(*with_verdicts(*judged(record, own, policy), Verdicts(results)), own)
+
+
 def build(folder: Path, trips: int, footage: Path) -> int:
     results, rng, policy = Results.create(folder), np.random.default_rng(0), load_policy("fleet")
     sha256 = sha256_of(footage) if footage.exists() else None
@@ -99,7 +105,7 @@ def build(folder: Path, trips: int, footage: Path) -> int:
             provenance=Provenance(version=__version__, models={}, device="cpu", sampling="adaptive"),
         )
         store_judged(results, record, signals(rng), policy)
-    results.write_summary()
+    Summary(results).write()
     return results.events(record.trip for record in results.records()).height
 
 

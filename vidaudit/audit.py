@@ -1,137 +1,227 @@
 """From the trips that were found to their stored records, doing only what has not been done."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, Executor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import Any
 
 from vidaudit import __version__
-from vidaudit.errors import InputError, Problem
+from vidaudit.errors import AuditError, Problem, StoreError, as_a_bug
 from vidaudit.measure.driver import Driver, choose_driver
 from vidaudit.measure.footage import VideoStage
-from vidaudit.measure.inputs import Inputs, digest, stamp
+from vidaudit.measure.inputs import digest, stamp
 from vidaudit.measure.logs import LogStage
 from vidaudit.measure.trip import Measured, TripMeasurement, seat_names
 from vidaudit.results.folder import Results
-from vidaudit.results.judging import store_judged
-from vidaudit.results.matching import TripMatcher, files_of, without
-from vidaudit.results.records import Occupancy, Provenance, Rest, TripRecord
+from vidaudit.results.judging import policy_of
+from vidaudit.results.ledger import Earlier, Entry, Ledger
+from vidaudit.results.matching import Match, TripMatcher, files_of, segments_of, without
+from vidaudit.results.pieces import Piece
+from vidaudit.results.records import Occupancy, Provenance, Rest, StoredFile, TripOutline, TripRecord
 from vidaudit.rules.policy import load_policy
 from vidaudit.rules.settings import Policy
 from vidaudit.trips.trip import Trip
 
 _MAX_WITNESSES = 200  # of a vehicle's trips, the longest tell where its driver sits
 _SPARSE_SHARE = 0.6  # of the work on a trip, for the progress bar
+_AS_FOUND = (
+    *("start_local", "start_utc", "clock_doubt_s", "vehicle", "vehicle_declared", "flight_number", "is_flight"),
+    *("time_zone", "drive_side", "seat_regions"),
+)
+# What decides no measurement, and is corrected without one.
+_LABELS: dict[str, Any] = {
+    "name": "",
+    "people": {},
+    "declared_people": {},
+    "vehicle": None,
+    "vehicle_declared": False,
+    "notes": (),
+}
 
 
 @dataclass
 class Audited:
     records: list[TripRecord] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)  # those that are stored with no trip
+    of_flight: bool = False
 
 
-@dataclass
+@dataclass(eq=False)
 class _Job:
-    trip: Trip
-    sha256s: dict[str, str]
+    match: Match
+    stored: list[TripRecord]
+    trip: Trip  # what is to be measured
     policy: Policy
+    exhaustive: bool
     key: str  # of all that decides its record, apart from the vehicle's other trips
-    unchanged: TripRecord | None  # as stored under that key
-    audited: Audited
+    unchanged: bool  # it is stored under that key
     occupancy: Occupancy | None = None
+    entry: Entry | None = None
 
 
 @dataclass(frozen=True)
 class Auditor:
     results: Results
+    ledger: Ledger
     matcher: TripMatcher
-    inputs: Inputs
     video: VideoStage
     logs: LogStage
     policy: Policy | None  # the user's choice
+    exhaustive: bool
     advance: Callable[[float], object]  # is told of each second of footage that is done
 
-    def audit_vehicle(self, trips: Sequence[Trip], threads: Executor) -> list[Audited]:
+    def audit_vehicle(
+        self, groups: Sequence[list[Match]], stored: Sequence[TripOutline], threads: Executor
+    ) -> list[Audited]:
         """One vehicle's trips are all sampled sparsely before any is judged, since together they tell who drives."""
-        prepared = list(threads.map(self._prepare, trips))
-        jobs = [each for each in prepared if isinstance(each, _Job)]
-        known = {record.trip: record.occupancy for record in self.matcher.of_vehicle(trips[0].vehicle)}
-        if len(jobs) > 1:
-            known |= dict(zip((job.trip.name for job in jobs), threads.map(self._occupancy, jobs), strict=True))
-        seen = sorted(((name, each) for name, each in known.items() if each), key=lambda pair: -pair[1].seen_s)
+        audits = [Audited(of_flight=any(match.found.is_flight for match in group)) for group in groups]
+        known = {trip.trip: trip.occupancy for trip in stored}
+        jobs: dict[Match, _Job] = {}
+        several = sum(map(len, groups)) > 1
 
-        def finish(job: _Job) -> None:
-            self._finish(job, [each for name, each in seen[:_MAX_WITNESSES] if name != job.trip.name])
-            self.advance(job.trip.footage_s * (1 - _SPARSE_SHARE * (len(jobs) > 1)))
+        def prepare(match: Match, audited: Audited) -> None:
+            with _costing_only(match, audited):
+                jobs[match] = job = self._job(match)
+                audited.of_flight |= job.policy.cockpit
+                if several:
+                    # The samples stay in the cache and not in memory, however many trips a vehicle has.
+                    job.occupancy = job.stored[0].occupancy if job.unchanged else self._measurement(job).occupancy()
+                    self.advance(job.trip.footage_s * _SPARSE_SHARE)
 
-        list(threads.map(finish, jobs))
-        return [each.audited if isinstance(each, _Job) else each for each in prepared]
+        pairs = [(match, audited) for group, audited in zip(groups, audits, strict=True) for match in group]
+        list(threads.map(prepare, *zip(*pairs, strict=True)))
+        seen = [(name, each) for name, each in known.items() if each and not any(name in m.stored for m in jobs)]
+        seen += [(match.found.name, job.occupancy) for match, job in jobs.items() if job.occupancy]
+        seen.sort(key=lambda pair: (-pair[1].seen_s, pair[0]))
 
-    def _prepare(self, found: Trip) -> _Job | Audited:
-        paths = files_of(found)
-        read = self.inputs.sha256s(list(paths.values()))
-        sha256s = {source: value for source, path in paths.items() if isinstance(value := read[path], str)}
-        unread = [Problem(s, str(read[path])) for s, path in paths.items() if isinstance(read[path], InputError)]
-        fuller, trip = self.matcher.split(without(found, [problem.file for problem in unread]), sha256s)
-        if trip is None or not files_of(trip):
-            return Audited(fuller, unread)
+        def finish(group: list[Match], audited: Audited) -> None:
+            if not audited.problems:
+                with _costing_only(group[0], audited):
+                    self._finish([jobs[match] for match in group], seen[:_MAX_WITNESSES], audited)
+            self.advance(sum(match.found.footage_s for match in group) * (1 - _SPARSE_SHARE * several))
 
-        policy = self.policy or load_policy("fleet")
-        if not policy.cockpit:  # a flight never lands in a fleet's report, whatever policy the road trips were given
-            policy = load_policy("cockpit") if trip.is_flight else self.matcher.flight_policy(sha256s) or policy
-        name, problems = self.matcher.name_for(trip, sha256s), (*trip.problems, *unread)
-        trip = replace(trip, name=name, is_flight=policy.cockpit, problems=problems)
+        list(threads.map(finish, groups, audits))
+        return audits
+
+    def _job(self, match: Match) -> _Job:
+        """What this scan leaves unsaid is as it was when the trip was stored."""
+        stored, trip = [self.results.record(name) for name in match.stored], match.trip
+        whole = all(map(self.matcher.has_all_video_of, stored))
+        is_flight = trip.is_flight or self.results.is_airline
+        is_flight |= any(record.is_flight for record in stored) and not (trip.is_no_flight and whole)
+        # A flight never lands in a fleet's report, whatever policy the road trips were given.
+        is_flight |= bool(self.policy and self.policy.cockpit)
+        policies = [self.policy, *map(policy_of, stored), load_policy("cockpit" if is_flight else "fleet")]
+        policy = next(each for each in policies if each and each.cockpit == is_flight)
+        for record in stored:
+            unsaid = {
+                name: getattr(trip, name) or getattr(record, name)
+                for name in ("drive_side", "time_zone", "seat_regions")
+            }
+            trip = replace(trip, **unsaid)
+        exhaustive = self.exhaustive or any(record.provenance.sampling == "exhaustive" for record in stored)
+        trip = replace(trip, is_flight=is_flight)
+
+        sha256s = {source: self.matcher.sha256s[source] for source in files_of(trip)}
         road = [stamp(segment.path) for segment in trip.road]
-        key = digest(trip, sha256s, road, policy.sha256, self.video.key, self.video.exhaustive, self.logs.key)
-        record = self.matcher.stored.get(name)
-        same = record and record.fingerprint.startswith(key) and record.policy_sha256 == policy.sha256
-        return _Job(trip, sha256s, policy, key, record if same else None, Audited(fuller))
+        settings = policy.sha256, self.video.key, exhaustive, self.logs.key
+        key = digest(replace(trip, **_LABELS), sha256s, road, self.matcher.paths_of(trip), settings)
+        same = all(r.fingerprint.startswith(key) and r.policy_sha256 == policy.sha256 for r in stored)
+        unchanged = bool(stored) and same and all(self._is_whole(record) for record in stored)
+        return _Job(match, stored, self._renewable(trip, stored), policy, exhaustive, key, unchanged)
 
-    def _occupancy(self, job: _Job) -> Occupancy | None:
-        # The samples stay in the cache and not in memory, however many trips a vehicle has.
-        occupancy = job.unchanged.occupancy if job.unchanged else self._measurement(job).occupancy()
-        self.advance(job.trip.footage_s * _SPARSE_SHARE)
-        return occupancy
+    def _is_whole(self, record: TripRecord) -> bool:
+        try:
+            self.results.check(record.trip, "signals", "events")
+        except StoreError:
+            return False
+        return True
+
+    def _renewable(self, trip: Trip, stored: Sequence[TripRecord]) -> Trip:
+        """Less the files that would be measured worse than they were: without the rest, or the user's models."""
+        videos, logs = set(), set()
+        for record in stored:
+            lacking = set(record.provenance.taught) - {*self.video.taught, *self.logs.taught}
+            gestures = {name for name in lacking if name.startswith("gestures/")}
+            if lacking - gestures or not self.matcher.has_all_video_of(record):
+                videos |= {file.sha256 for file in record.files if file.kind == "video"}
+            if gestures:
+                logs |= {file.sha256 for file in record.files if file.kind == "wrist"}
+        sha256s = {source: self.matcher.sha256s[source] for source in files_of(trip)}
+        return without(trip, *([s for s, sha256 in sha256s.items() if sha256 in held] for held in (videos, logs)))
 
     def _measurement(self, job: _Job) -> TripMeasurement:
-        return TripMeasurement(self.video, self.logs, job.trip, job.sha256s, job.policy)
+        return TripMeasurement(self.video, self.logs, job.trip, self.matcher.sha256s, job.policy, job.exhaustive)
 
-    def _finish(self, job: _Job, others: Sequence[Occupancy]) -> None:
-        def driver_in(occupancy: Occupancy | None) -> Driver:
-            return choose_driver(occupancy, others, job.trip.drive_side, job.policy) if occupancy else Driver(None)
+    def _finish(self, jobs: Sequence[_Job], seen: Sequence[tuple[str, Occupancy]], audited: Audited) -> None:
+        """These jobs share stored trips, so either all that has changed is entered, or nothing."""
+        shared = Counter(name for job in jobs for name in job.match.stored)
+        measured: dict[_Job, tuple[Measured, TripRecord]] = {}
+        for job in jobs:
+            prints = {
+                record.fingerprint == job.key + digest(_driver(job, record.occupancy, seen)) for record in job.stored
+            }
+            if not job.unchanged or prints != {True} or any(shared[name] > 1 for name in job.match.stored):
+                measurement = self._measurement(job)
+                job.occupancy = measurement.occupancy()
+                own = measurement.finish(driver := _driver(job, job.occupancy, seen))
+                measured[job] = own, self._record(job, own, driver)
 
-        record = job.unchanged
-        if not record or record.fingerprint != job.key + digest(driver_in(record.occupancy)):
-            measurement = self._measurement(job)
-            job.occupancy = measurement.occupancy()
-            measured = measurement.finish(driver := driver_in(job.occupancy))
-            if not measured.files:
-                job.audited.problems = [*measured.problems, *job.trip.problems]
-                return
-            record = store_judged(self.results, self._record(job, measured, driver), measured.signals, job.policy)
-        job.audited = Audited([*job.audited.records, record], record.problems, record.skipped)
+        lost = any(own.worker_lost and job.stored for job, (own, _) in measured.items())
+        entries = [] if lost else list(self._entries(jobs, measured))
+        audited.records = self.ledger.enter(entries) if entries else []
+        entered = {each.record.trip for entry in entries for each in entry.earlier}
+        for job in jobs:
+            vehicle = job.trip.vehicle if job.trip.vehicle_declared else None
+            for record in (record for record in job.stored if record.trip not in entered):
+                audited.records += self.ledger.amend(record, job.trip.declared_people, vehicle)
+                entered.add(record.trip)
+        raised = {problem for _, record in measured.values() for problem in record.problems}
+        audited.problems = sorted(raised - {problem for record in audited.records for problem in record.problems})
+
+    def _entries(self, jobs: Sequence[_Job], measured: Mapping[_Job, tuple[Measured, TripRecord]]) -> Iterator[Entry]:
+        recording, anew = self.matcher.versions.of, set()
+        for job in jobs:
+            files = measured[job][0].files if job in measured else [f for record in job.stored for f in record.files]
+            # A log that stands alone takes nothing from a filmed trip.
+            anew |= {
+                (recording(f.sha256), f.kind == "video", by)
+                for f in files
+                for by in {False, bool(job.match.found.cameras)}
+            }
+        homed = set()
+        for job, (own, record) in measured.items():
+            earlier = []
+            for old in job.stored:
+                kept = [f for f in old.files if (recording(f.sha256), f.kind == "video", old.is_filmed) not in anew]
+                kept = [] if old.trip in homed else [self.matcher.refreshed(file) for file in kept]
+                earlier.append(Earlier(old, job.match.stored[old.trip], kept))
+                homed.add(old.trip)
+            if own.files or any(each.kept for each in earlier):
+                found = job.match.found
+                whole = (segments_of(job.trip), job.trip.logs) == (segments_of(found), found.logs)
+                extent_s = (0.0, record.duration_s) if whole and own.files else None
+                present = frozenset(path.name for path in files_of(job.trip).values())
+                yield Entry(
+                    Piece(record, own.signals), extent_s, earlier, job.policy, job.trip.declared_people, present
+                )
 
     def _record(self, job: _Job, measured: Measured, driver: Driver) -> TripRecord:
-        trip, earlier = job.trip, self.matcher.stored.get(job.trip.name)
-        ends_s = [file.trip_start_s + file.duration_s for file in measured.files]
+        trip = job.trip
+        ends_s = [file.span[1] for file in measured.files]
         # A header's length may be a guess. Time after the last file counts only if a broken one was there.
         whole = len(ends_s) == len(files_of(trip)) == 1 and not trip.problems
         return TripRecord(
             trip=trip.name,
             fingerprint="" if measured.worker_lost else job.key + digest(driver),
-            # A rescan does not put off the day on which the trip must be deleted.
-            scanned_on=earlier.scanned_on if earlier else date.today(),
-            files=measured.files,
+            scanned_on=date.today(),
+            files=[self._described(file, trip) for file in measured.files],
             skipped=measured.skipped,
-            duration_s=round(max(*ends_s, 0 if whole else trip.duration_s), 3),
-            start_local=trip.start_local,
-            start_utc=trip.start_utc,
-            people=trip.people,
-            vehicle=trip.vehicle,
+            duration_s=round(max(0, *ends_s, 0 if whole else trip.duration_s), 3),
             camera=", ".join(camera.name for camera in trip.cameras if camera.role == "cabin") or None,
-            flight_number=trip.flight_number,
-            is_flight=trip.is_flight,
             seats=seat_names(trip),
             occupancy=job.occupancy,
             seat_doubt=driver.doubt,
@@ -141,7 +231,35 @@ class Auditor:
             provenance=Provenance(
                 version=__version__,
                 models=self.video.models | self.logs.models,
+                taught=[*self.video.taught, *self.logs.taught],
                 device=self.video.dispatcher.device,
-                sampling="exhaustive" if self.video.exhaustive else "adaptive",
+                sampling="exhaustive" if job.exhaustive else "adaptive",
             ),
+            **{name: getattr(trip, name) for name in _AS_FOUND},
         )
+
+    def _described(self, file: StoredFile, trip: Trip) -> StoredFile:
+        """With all that purging must know of it: its copies, and the road camera's files of its time."""
+        road = [each.path for each in trip.road if abs(each.trip_start_s - file.trip_start_s) < file.duration_s / 2]
+        return self.matcher.refreshed(file, road if file.kind == "video" else ())
+
+
+def _driver(job: _Job, occupancy: Occupancy | None, seen: Sequence[tuple[str, Occupancy]]) -> Driver:
+    if not (occupancy and job.trip.cameras):
+        return Driver(None)
+    others = [each for name, each in seen if name != job.match.found.name]
+    return choose_driver(occupancy, others, job.trip.drive_side, job.policy)
+
+
+@contextmanager
+def _costing_only(match: Match, audited: Audited) -> Iterator[None]:
+    """A damaged record or a bug costs its own trip. What the machine or the user must mend ends the scan."""
+    source = next(iter(files_of(match.found)))
+    try:
+        yield
+    except StoreError as error:
+        audited.problems.append(Problem(source, str(error)))
+    except (AuditError, OSError, CancelledError):
+        raise
+    except Exception as error:
+        audited.problems.append(Problem(source, as_a_bug(error)))

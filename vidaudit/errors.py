@@ -1,6 +1,9 @@
 """What can go wrong, in words meant for the user."""
 
+import logging
 from dataclasses import dataclass
+
+log = logging.getLogger("vidaudit")  # what `--verbose` shows
 
 
 class AuditError(Exception):
@@ -9,6 +12,10 @@ class AuditError(Exception):
 
 class UsageError(AuditError):
     """An option, or a file that an option names, is wrong."""
+
+
+class StoreError(AuditError):
+    """A file in the results folder is damaged. The message names it."""
 
 
 class InputError(AuditError):
@@ -21,3 +28,9 @@ class Problem:
 
     file: str
     message: str
+
+
+def as_a_bug(error: BaseException) -> str:
+    """The cause to give for what is our own fault."""
+    log.debug("Unexpected error%s", getattr(error, "traceback", ""), exc_info=error)
+    return f"vidaudit failed on it ({type(error).__name__}: {error}); `--verbose` shows what a bug report needs"

@@ -22,6 +22,9 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        error.filename = error.filename or (str(path) if error.errno else None)  # a full disk names no file
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -1,7 +1,7 @@
 """A scan: files to trips, trips to signals, signals to events, events to a report."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,18 +15,22 @@ from vidaudit.errors import Problem, UsageError
 from vidaudit.measure.dispatch import Dispatcher
 from vidaudit.measure.footage import VideoStage
 from vidaudit.measure.inputs import Inputs
+from vidaudit.measure.intake import Intake
 from vidaudit.measure.logs import LogStage
+from vidaudit.report.deidentify import Unaudited
 from vidaudit.report.write import check_output, write_report
 from vidaudit.results.cache import Cache
+from vidaudit.results.changes import Changes
 from vidaudit.results.folder import Results
 from vidaudit.results.judging import judge_again
-from vidaudit.results.matching import TripMatcher
-from vidaudit.results.records import TripRecord
+from vidaudit.results.ledger import Ledger
+from vidaudit.results.matching import Match, files_of
+from vidaudit.results.records import TripOutline, TripRecord
+from vidaudit.results.upkeep import writing
 from vidaudit.rules.registry import check_object_name
 from vidaudit.rules.settings import Policy
 from vidaudit.scoring.labels import labels_in
 from vidaudit.trips.survey import survey
-from vidaudit.trips.trip import Trip
 from vidaudit.vision.objects import object_names
 from vidaudit.weights import SHIPPED_MODELS, ModelSet
 from vidaudit.workers import Workers
@@ -46,6 +50,8 @@ class Options:
     exhaustive: bool = False
     identify: bool = False
     models: ModelSet = SHIPPED_MODELS
+    airline: bool = False
+    include_purged: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,47 +60,56 @@ class Scanned:
     records: list[TripRecord]
     problems: list[Problem]
     reports: list[Path]
+    changes: Changes
+    purged_files: int  # that were found, and not audited again
 
 
 def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
     check_output(options.out)
     check_objects(options.models)
     results = Results.create(options.results_dir)
-    with results.locked(), Cache(results) as cache:
+    with writing(results) as summary, Cache(results) as cache:
         results.sweep()
+        if options.airline:
+            results.mark_as_airline()
         inputs = Inputs(workers, cache)
         found = survey(paths, inputs.probe_all, options.roster)
-        filmed = any(trip.cameras for trip in found.trips)
+        stored = {trip.trip: trip for trip in results.outlines()[0]}
+        intake = Intake(results, inputs, found.trips, stored, options.include_purged)
+        filmed = any(match.trip.cameras for match in intake.matches)
         dispatcher = Dispatcher.start(workers, options.models, options.device if filmed else None)
-        video, logs = (
-            VideoStage(inputs, dispatcher, cache, options.exhaustive),
-            LogStage(workers, cache, options.models),
+        stages = VideoStage(inputs, dispatcher, cache), LogStage(workers, cache, options.models)
+
+        ledger = Ledger(results, found.roster, stored)
+        with _progress(sum(match.found.footage_s for match in intake.matches)) as advance:
+            auditor = Auditor(results, ledger, intake.matcher, *stages, options.policy, options.exhaustive, advance)
+            audits = _audit_all(auditor, intake.matcher.groups(intake.matches, stored), stored.values())
+        entered = {record.trip: record for audit in audits for record in audit.records}
+        beside = {name for match in intake.matches for name in match.beside} & set(results.trip_names()) - set(entered)
+        records, unjudged = judge_again(
+            results, [*entered.values(), *map(results.record, sorted(beside))], options.policy, workers
         )
+        intake.forget_purged(cache, records)
 
-        matcher = TripMatcher(results.records(), found.trips)
-        with _progress(sum(trip.footage_s for trip in found.trips)) as advance:
-            audits = _audit_all(Auditor(results, matcher, inputs, video, logs, options.policy, advance), found.trips)
-        records = list({record.trip: record for audit in audits for record in audit.records}.values())
-        for trip in matcher.replaced_by(records):
-            results.remove(trip)
-        records = judge_again(results, records, options.policy, workers)
         labels, faults = (options.labels, []) if options.labels is not None else labels_in(paths, found.base)
-        problems = sorted({*found.problems, *faults, *(problem for audit in audits for problem in audit.problems)})
-        skipped = found.skipped | {source: why for audit in audits for source, why in audit.skipped.items()}
-        results.write_summary(problems, skipped)
+        of_trips = {problem for record in records for problem in record.problems}
+        loose = {*found.problems, *intake.problems, *faults, *(p for audit in audits for p in audit.problems)}
+        loose -= of_trips | intake.purged_problems
+        skipped = found.skipped | intake.skipped | {s: why for record in records for s, why in record.skipped.items()}
+        of_flights = {*found.of_flights, *(p.file for audit in audits if audit.of_flight for p in audit.problems)}
+        of_flights |= {source for trip in found.trips if trip.is_flight for source in files_of(trip)}
+        if options.policy and options.policy.cockpit:
+            of_flights |= {*skipped, *(problem.file for problem in loose)}
+        summary.note_scan(paths, found.base, {problem: problem.file in of_flights for problem in loose})
+        summary.skipped = skipped
+        summary.write()
+        problems = sorted({*loose, *of_trips, *unjudged, *results.outlines()[1]})
 
+    files = Unaudited(problems, skipped, of_flights)
     reports = write_report(
-        results,
-        records,
-        options.out,
-        workers=workers,
-        problems=problems,
-        skipped=skipped,
-        labels=labels,
-        identify=options.identify,
-        models=options.models,
+        results, records, options.out, files, workers, labels=labels, identify=options.identify, models=options.models
     )
-    return Scanned(results, records, problems, reports)
+    return Scanned(results, records, problems, reports, Changes.between(stored, records), intake.purged_files)
 
 
 def check_objects(models: ModelSet) -> None:
@@ -112,16 +127,21 @@ def _progress(footage_s: float) -> Iterator[Callable[[float], object]]:
         yield lambda done_s: bar.update(min(done_s, footage_s - bar.n))
 
 
-def _audit_all(auditor: Auditor, trips: Sequence[Trip]) -> list[Audited]:
+def _audit_all(auditor: Auditor, groups: Sequence[list[Match]], stored: Iterable[TripOutline]) -> list[Audited]:
     """A few trips at a time, so that workers never wait and a scan cut short keeps what it finished."""
-    vehicles: dict[object, list[Trip]] = defaultdict(list)
-    for trip in trips:
-        vehicles[trip.vehicle or (trip.name,)].append(trip)
+    vehicles: dict[object, list[list[Match]]] = defaultdict(list)
+    for group in groups:
+        vehicles[group[0].found.vehicle or group[0]].append(group)
+    earlier: dict[object, list[TripOutline]] = defaultdict(list)
+    for trip in stored:
+        earlier[trip.vehicle].append(trip)
     workers = auditor.video.workers
     at_once = min((auditor.video.dispatcher.lanes + 1) * workers.jobs + 2, _MAX_TRIPS_AT_ONCE)
     by_vehicle, by_trip = ThreadPoolExecutor(at_once), ThreadPoolExecutor(at_once)
     try:
-        audits = by_vehicle.map(lambda own: auditor.audit_vehicle(own, by_trip), vehicles.values())
+        audits = by_vehicle.map(
+            lambda key: auditor.audit_vehicle(vehicles[key], earlier.get(key, []), by_trip), vehicles
+        )
         return [audit for own in audits for audit in own]
     except BaseException:
         workers.stop()

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from pebble import ProcessExpired, ProcessPool
 
-from vidaudit.errors import AuditError, InputError
+from vidaudit.errors import AuditError, InputError, as_a_bug
 
 TIMEOUT_S = 300.0
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -80,7 +80,7 @@ class Workers:
         if isinstance(error, TimeoutError):
             return WorkerLost(f"the decoder hung on it for {timeout_s:.0f} s")
         if isinstance(error, Exception) and not isinstance(error, AuditError | OSError | CancelledError):
-            return WorkerLost(f"vidaudit failed on it ({type(error).__name__}: {error})")
+            return WorkerLost(as_a_bug(error))
         return error
 
 

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from vidaudit.report.deidentify import Unaudited
 from vidaudit.report.write import write_report
 from vidaudit.results.folder import Results
 from vidaudit.workers import Workers
@@ -17,10 +18,10 @@ def results(tmp_path):
 def write(results, tmp_path):
     """Report on all that `results` holds, and return the files written."""
 
-    def run(name="report.html", **options):
-        options = {"problems": [], "skipped": {}} | options
+    def run(name="report.html", problems=(), skipped=None, **options):
+        files = Unaudited(problems, skipped or {})
         with Workers(1) as workers:
-            return write_report(results, results.records(), tmp_path / name, workers=workers, **options)
+            return write_report(results, results.records(), tmp_path / name, files, workers, **options)
 
     return run
 

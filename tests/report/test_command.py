@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.report_scale import signals
+from benchmarks.report_scale import signals, store_judged
 from tests.report.made_up import MONDAY, add_trip
 from vidaudit.cli import main
-from vidaudit.errors import Problem
-from vidaudit.results.judging import store_judged
+from vidaudit.results.summary import CardProblem, Summary
 from vidaudit.rules.policy import load_policy
 
 
@@ -20,7 +19,9 @@ def report(results, tmp_path):
     for name, (person, start) in trips.items():
         record = add_trip(results, name, hours=0.5, people={"driver": person}, start_local=start)
         store_judged(results, record, signals(np.random.default_rng(0)), load_policy("fleet"))
-    results.write_summary([Problem("wed/broken.mp4", "the file is empty")])
+    summary = Summary(results)
+    summary.card_problems = [CardProblem(file="wed/broken.mp4", message="the file is empty")]
+    summary.write()
 
     def run(name, *options):
         arguments = ["report", str(results.path), "--out", str(tmp_path / name), *map(str, options)]

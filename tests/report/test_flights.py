@@ -145,7 +145,7 @@ def test_only_the_holder_of_the_key_can_look_a_pseudonym_up(results, write, read
     record = add_flight(results, "a", flight_number="QX4471")
     (pseudonym,) = set(re.findall("Flight ([A-Z]{4}-[A-Z]{4})", read(write()[0])))
     assert pseudonym in read(write("again.html")[0])
-    assert Pseudonyms(Results.create(tmp_path / "other")).of(record) != pseudonym
+    assert Pseudonyms(Results.create(tmp_path / "other")).of(record.trip) != pseudonym
     assert os.name == "nt" or (results.path / KEY_FILE).stat().st_mode & 0o077 == 0
 
     def look_up(name):

@@ -8,6 +8,7 @@ from tests.review.film import FILE_S, InProcess, filmed_trip, write_film
 from tests.scoring.trips import events_of
 from vidaudit.report.selection import Selection
 from vidaudit.results.folder import Results
+from vidaudit.results.summary import Summary
 from vidaudit.review.server import ReviewServer
 from vidaudit.review.session import ReviewSession
 from vidaudit.rules.policy import load_policy
@@ -39,7 +40,7 @@ def audit(results, card):
     record, signals = filmed_trip(card, people={"driver": "<b>Driver 17</b> 李"}, policy_settings=settings)
     events = pl.concat([events_of(record, ("yawn", 1, 2)), events_of(record, ("phone_call", 6, 10), severity="high")])
     results.save(record, events, signals)
-    results.write_summary()
+    Summary(results).write()
     return results
 
 

@@ -9,6 +9,7 @@ from tests.scoring.trips import events_of, trip, verdict_on
 from vidaudit.cli import main
 from vidaudit.errors import Problem
 from vidaudit.evidence.gather import gather_stills
+from vidaudit.results.summary import Summary
 from vidaudit.results.verdicts import Verdicts
 from vidaudit.weights import SHIPPED_MODELS
 
@@ -31,7 +32,7 @@ def fleet(results, card):
         comment = f"Spoke to {record.people['driver']}"
         Verdicts(results).add(verdict_on(record, events.row(0, named=True), "confirmed", comment=comment))
     gather_stills(results, [old], results.events(["van"]), InProcess(), SHIPPED_MODELS)
-    results.write_summary(old.problems)
+    Summary(results).write()
     return results
 
 

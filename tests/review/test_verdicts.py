@@ -64,6 +64,15 @@ def test_a_line_cut_by_a_crash_costs_no_other_verdict(results):
 
 
 def test_a_newer_log_is_refused(results):
-    decide(results, CALL, "confirmed", format_version=2)
+    (results.path / "verdicts.jsonl").write_text('{"format_version": 2, "decision": "coached"}\n')
     with pytest.raises(AuditError, match="newer"):
+        Verdicts(results)
+
+
+def test_a_damaged_line_in_the_middle_is_an_error_that_names_it(results):
+    for decision in ("confirmed", "dismissed", "confirmed"):
+        decide(results, CALL, decision)
+    first, second, third = (path := results.path / "verdicts.jsonl").read_bytes().splitlines(keepends=True)
+    path.write_bytes(first + second[:40] + b"\n" + third)
+    with pytest.raises(AuditError, match=r"verdicts\.jsonl: line 2 "):
         Verdicts(results)

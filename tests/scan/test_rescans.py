@@ -75,7 +75,7 @@ def test_a_verdict_outlives_a_move_a_longer_trip_and_the_footage_itself(scan, tm
     segment(tmp_path / "archive", 0, [])
     assert scan(tmp_path / "archive").events["status"].to_list() == ["dismissed"]
     shutil.rmtree(tmp_path / "archive")
-    (record,) = judge_again(results, results.records(), load_policy("classic"), workers)
+    (record,), _ = judge_again(results, results.records(), load_policy("classic"), workers)
     assert results.events([record.trip]).filter(behaviour="eyes_closed")["status"].to_list() == ["dismissed"]
 
 
@@ -87,6 +87,9 @@ def test_the_default_samples_little_densely_and_finds_what_exhaustive_does(scan,
     assert signals.height < 150
     assert adaptive.found() == exhaustive.found() == about(("yawn", 9.2, 12.1), ("eyes_closed", 28.4, 31.7))
 
+    assert scan(tmp_path / "cab.mp4").records == exhaustive.records  # leaving the option out corrects nothing
+
+    shutil.rmtree(tmp_path / "out.audit" / "trips")
     scan(tmp_path / "cab.mp4")  # with every dense sample now cached
     assert Results(tmp_path / "out.audit").signals(adaptive.records[0].trip).video.equals(signals)
 
@@ -96,7 +99,7 @@ def test_a_stricter_policy_says_what_it_lacks_and_a_rescan_fills_in_only_that(sc
     (tmp_path / "strict.toml").write_text("[eyes_closed]\nmin_duration_s = 0.5\n")
     first, results = scan(tmp_path / "cab.mp4"), Results(tmp_path / "out.audit")
     before = {cell for task in tasks for cell in task.cells}
-    (record,) = judge_again(results, first.records, load_policy(str(tmp_path / "strict.toml")), workers)
+    (record,), _ = judge_again(results, first.records, load_policy(str(tmp_path / "strict.toml")), workers)
     assert "stricter than the stored sampling" in record.notes[0]
 
     tasks.clear()

@@ -18,6 +18,7 @@ from samples.portrait import write_video
 from tests.scan.scenes import driving, film
 from vidaudit.cli import main
 from vidaudit.results.folder import Results
+from vidaudit.results.upkeep import writing
 
 SAME = ["trip", "seat", "behaviour", "status", "severity", "trip_start_s", "duration_s", "reason", "verdict"]
 REVIEW = ["event_id", "person", "reviewer", "reviewed_at", "comment"]
@@ -86,7 +87,7 @@ def test_a_taught_classifier_is_judged_with_no_word_of_it_in_the_policy(stored, 
 def test_its_events_gain_their_speed_and_place_even_if_that_is_interrupted(stored, monkeypatch):
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
         patched.setattr("vidaudit.results.folder.write_whole", Mock(side_effect=KeyboardInterrupt))
-        with Results(stored / "week.audit").locked():
+        with writing(Results(stored / "week.audit")):
             pass
     run("report", "week.audit", "--out", "now.csv")
     events = pl.read_parquet("week.audit/trips/*/events.parquet")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vidaudit.trips.trip import Trip
 
 FORMAT_VERSION = 1
+_INNER = ("declared_people", "clock_doubt_s", "vehicle_declared", "is_no_flight")
 
 
 @click.command("inspect")
@@ -55,7 +56,7 @@ def _as_json(trip: "Trip") -> dict[str, Any]:
     def plain(record: object, *without: str) -> dict[str, Any]:
         return {key: value for key, value in vars(record).items() if key not in without}
 
-    return {"trip": trip.name, **plain(trip, "name", "road", "problems")} | {
+    return {"trip": trip.name, **plain(trip, "name", "road", "problems", *_INNER)} | {
         "start_local": trip.start_local and trip.start_local.isoformat(),
         "start_utc": trip.start_utc and trip.start_utc.isoformat(),
         "cameras": [plain(c) | {"segments": [plain(s, "path") for s in c.segments]} for c in trip.cameras],

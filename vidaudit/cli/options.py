@@ -11,6 +11,7 @@ from vidaudit.errors import AuditError, InputError, UsageError
 if TYPE_CHECKING:
     import polars as pl
 
+    from vidaudit.results.changes import Changes
     from vidaudit.weights import ModelSet
 
 
@@ -36,7 +37,10 @@ roster = click.option("--roster", type=FILE, help="CSV of vehicle, from, to, per
 policy = click.option(
     "--policy",
     metavar="NAME|FILE",
-    help="fleet, classic, cockpit, or a TOML file that extends one. [default: cockpit for flights, else fleet]",
+    help="fleet, classic, cockpit, or a TOML file that extends one. [default: as stored, else fleet or cockpit]",
+)
+airline = click.option(
+    "--airline", is_flag=True, help="Mark the results as an airline's for good: every trip in them is a flight."
 )
 jobs = click.option("--jobs", type=click.IntRange(min=1), help="Worker processes. [default: one a core]")
 models = click.option(
@@ -47,6 +51,14 @@ models = click.option(
     show_envvar=True,
     help="A folder of fetched, taught and own models. [default: the user's cache]",
 )
+
+
+def tell(changes: "Changes", most: int = 10) -> None:
+    click.echo(f"Added: {len(changes.added):,}. Changed: {len(changes.changed):,}.")
+    for trip, words in list(changes.changed.items())[:most]:
+        click.echo(f"  {trip}: {words}")
+    if len(changes.changed) > most:
+        click.echo(f"  and {len(changes.changed) - most:,} more")
 
 
 def truth(path: Path | None) -> "pl.DataFrame | None":

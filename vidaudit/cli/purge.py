@@ -11,6 +11,8 @@ from vidaudit.errors import UsageError
 
 if TYPE_CHECKING:
     from vidaudit.report.selection import Selection
+    from vidaudit.results.folder import Results
+    from vidaudit.results.purge import Purge
 
 
 @click.command("purge")
@@ -26,17 +28,27 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
     from vidaudit.report.words import count
     from vidaudit.results import purge
     from vidaudit.results.folder import Results
+    from vidaudit.results.upkeep import writing
 
     if selection.person is not None and not selection.person.strip():
         raise UsageError("--driver: the name is empty")
     results = Results(results_dir)
-    with results.locked():
+    unfinished = purge.under_way(results)
+    with writing(results):
         stored = results.records()
-        chosen = selection.apply(stored) if selection.words and stored else purge.expired(stored, date.today())
-        going = purge.plan(results, chosen)
+        if unfinished:
+            click.echo("A purge that was cut short is now finished.")
+            _tell(results, unfinished)
+        try:
+            chosen = selection.apply(stored) if selection.words and stored else purge.expired(stored, date.today())
+        except UsageError:
+            if unfinished:  # and has taken those trips
+                return
+            raise
+        going = purge.plan(results, stored, chosen, selection.person, bool(selection.words))
         if undated := selection.undated(stored):
             click.echo(f"Kept, because their date is unknown: {count(undated, 'trip')}.", err=True)
-        if not going.records and not going.pictures:
+        if not (going.records or going.receipt.pictures or going.card_problems):
             due = min(filter(None, map(purge.delete_by, stored)), default=None)
             click.echo("Nothing to delete." + (f" The next delete-by date is {due}." if due else ""))
             return
@@ -46,9 +58,9 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
             click.echo(f"{record.trip}  {people}  scanned {record.scanned_on}")
         click.echo(
             f"This deletes {len(going.records):,} of {count(len(stored), 'trip')}, with their events, "
-            f"signals and cached measurements, {count(going.pictures, 'picture')} and "
-            f"{count(going.verdicts, 'verdict')}.\n"
-            "The verdicts and their comments will not come back if the footage is scanned again.\n"
+            f"signals and cached measurements, {count(going.receipt.pictures, 'picture')} and "
+            f"{count(going.receipt.verdicts, 'verdict')}.\n"
+            "The verdicts and their comments cannot be brought back.\n"
             "Footage, reports already written and exported examples stay: delete those yourself."
         )
         if dry_run:
@@ -56,4 +68,14 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
         if not yes:
             click.confirm("Delete them for good?", abort=True)
         purge.carry_out(results, going)
-    click.echo(f"Deleted {count(len(going.records), 'trip')}.")
+    _tell(results, going)
+
+
+def _tell(results: "Results", done: "Purge") -> None:
+    from vidaudit.report.words import count
+
+    click.echo(f"Deleted {count(len(done.records), 'trip')}. The receipt is {results.path / done.receipt.file}")
+    if done.left:
+        click.echo("Left for you to delete:")
+    for path in done.left:
+        click.echo(f"  {path}" + (" (a remaining trip's too)" if path in done.shared else ""))

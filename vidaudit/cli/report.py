@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     help="Judge again under fleet, classic, cockpit, or a TOML file that extends one. [default: as stored]",
 )
 @options.labels
+@options.roster
+@options.airline
 @choosing.trips
 @click.option("--identify", is_flag=True, help="Show flights with their names, dates and pictures.")
 @click.option("--lookup", metavar="PSEUDONYM", help="Print which flight this is, and write no report.")
@@ -36,17 +38,27 @@ def command(
     out: Path | None,
     policy: str | None,
     labels: Path | None,
+    roster: Path | None,
+    airline: bool,
     selection: "Selection",
     identify: bool,
     lookup: str | None,
     models: "ModelSet",
     jobs: int | None,
 ) -> None:
-    """Write a report on the stored results, with the verdicts given so far. Nothing is scanned."""
+    """Write a report on the stored results, with the verdicts given so far. Nothing is scanned.
+
+    With --roster, the stored trips' names are corrected first.
+    """
+    from vidaudit.report.deidentify import Unaudited
     from vidaudit.report.write import check_output, write_report
+    from vidaudit.results.changes import Changes
     from vidaudit.results.folder import Results
     from vidaudit.results.judging import judge_again
+    from vidaudit.results.ledger import Ledger
+    from vidaudit.results.upkeep import writing
     from vidaudit.rules.policy import load_policy
+    from vidaudit.trips.roster import Roster
     from vidaudit.workers import Workers
 
     if lookup and not out:
@@ -56,38 +68,47 @@ def command(
         raise UsageError("give either --out FILE, to write a report, or --lookup PSEUDONYM")
     results = Results(results_dir)
     rules = load_policy(policy) if policy else None
-    truth = options.truth(labels)
+    truth, duties = options.truth(labels), Roster(roster)
     check_output(out)
 
     with Workers(jobs) as workers:
-        with results.locked():
+        with writing(results) as summary:
+            if airline:
+                results.mark_as_airline()
             stored = results.records()
             if not stored:
                 raise AuditError(f"{results_dir}: holds no trips; run `vidaudit scan` first")
+            before = {record.trip: record for record in stored}
+            if roster:
+                ledger = Ledger(results, duties, before)
+                stored = [each for record in stored for each in ledger.amend(record, {})]
+                summary.write()
+                options.tell(Changes.between(before, stored))
             chosen = selection.apply(stored)
             if rules and all(record.is_flight != rules.cockpit for record in chosen):
                 base = "fleet" if rules.cockpit else "cockpit"
                 raise UsageError(f'--policy {policy}: these trips need {base}, or a file with extends = "{base}"')
             click.echo(f"Trips to report on: {len(chosen):,}", err=True)
-            records = judge_again(results, chosen, rules, workers)
-            results.write_summary()
-        problems = [problem for record in records for problem in record.problems]
+            records, unjudged = judge_again(results, chosen, rules, workers)
+            summary.write()
+        loose = [] if selection.words else summary.card_problems
+        files = Unaudited(
+            [*(p for record in records for p in record.problems), *unjudged, *(each.problem for each in loose)],
+            of_flights={
+                *(each.file for each in loose if each.of_flight),
+                *(r.files[0].source for r in chosen if r.is_flight),
+            },
+        )
         written = write_report(
-            results,
-            records,
-            out,
-            workers=workers,
-            problems=problems if selection.words else problems + results.problems(),
-            skipped={},
-            labels=truth,
-            identify=identify,
-            models=models,
-            scope=selection.words,
+            results, records, out, files, workers, labels=truth, identify=identify, models=models, scope=selection.words
         )
     if undated := selection.undated(stored):
         click.echo(f"Trips left out because their date is unknown: {undated:,}", err=True)
+    for problem in unjudged:
+        click.echo(f"Left out, {problem.file}: {problem.message}", err=True)
     for path in written:
         click.echo(f"Wrote {path}")
+    raise SystemExit(3 if unjudged else 0)
 
 
 def _look_up(results_dir: Path, pseudonym: str) -> None:

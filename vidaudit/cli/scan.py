@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
 @click.option("--exhaustive", is_flag=True, help="Sample everything densely, not only where there is a doubt.")
 @click.option("--identify", is_flag=True, help="Show flights with their names, dates and pictures.")
+@options.airline
+@click.option("--include-purged", is_flag=True, help="Audit footage again that was purged from these results.")
 @options.models
 @click.option("--cluster", metavar="ADDRESS", help="Measure on this Ray cluster, over a shared file system.")
 def command(
@@ -45,6 +47,8 @@ def command(
     device: str,
     exhaustive: bool,
     identify: bool,
+    airline: bool,
+    include_purged: bool,
     models: "ModelSet",
     cluster: str | None,
 ) -> None:
@@ -68,6 +72,8 @@ def command(
             exhaustive=exhaustive,
             identify=identify,
             models=models,
+            airline=airline,
+            include_purged=include_purged,
         )
         scanned = scan(paths, chosen, workers)
 
@@ -80,6 +86,9 @@ def command(
     )
     for path in scanned.reports:
         click.echo(f"Wrote {path}")
-    if not scanned.records:
+    options.tell(scanned.changes)
+    if scanned.purged_files:
+        click.echo(f"Files left out because they were purged: {scanned.purged_files:,}. --include-purged audits them.")
+    if nothing := not (scanned.records or scanned.purged_files):
         click.echo("Error: nothing could be audited; `vidaudit inspect` shows what was found.", err=True)
-    raise SystemExit(1 if not scanned.records else 3 if scanned.problems else 0)
+    raise SystemExit(1 if nothing else 3 if scanned.problems else 0)

@@ -1,6 +1,6 @@
 """One camera's footage of a trip: its sparse samples, and the dense ones asked of it so far."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,7 +17,7 @@ from vidaudit.signals import MAX_GAP_S, MAX_SPARSE_STEP_S
 from vidaudit.spans import Spans
 from vidaudit.trips.trip import Camera, Segment
 from vidaudit.video.index import FrameIndex
-from vidaudit.vision.inventory import hashes, video_models
+from vidaudit.vision.inventory import hashes, taught, video_models
 from vidaudit.workers import WorkerLost
 
 _REVISION = 2  # raise it when the code gives other samples, so that none is taken from the cache
@@ -52,15 +52,18 @@ class _Piece:
 class VideoStage:
     """What measuring any footage needs. `key` names all that decides a sample, beside the file."""
 
-    def __init__(self, inputs: Inputs, dispatcher: Dispatcher, cache: Cache, exhaustive: bool) -> None:
-        self.inputs, self.dispatcher, self.cache, self.exhaustive = inputs, dispatcher, cache, exhaustive
+    def __init__(self, inputs: Inputs, dispatcher: Dispatcher, cache: Cache) -> None:
+        self.inputs, self.dispatcher, self.cache = inputs, dispatcher, cache
         self.workers = dispatcher.workers
-        self.models = hashes(video_models(dispatcher.models, dispatcher.device))
+        files = video_models(dispatcher.models, dispatcher.device)
+        self.models, self.taught = hashes(files), taught(files)
         self.key = digest(__version__, _REVISION, dispatcher.device, sorted(self.models.items()))
 
 
 class Footage:
-    def __init__(self, stage: VideoStage, camera: Camera, sha256s: dict[str, str], side: int) -> None:
+    def __init__(
+        self, stage: VideoStage, camera: Camera, sha256s: Mapping[str, str], side: int, exhaustive: bool
+    ) -> None:
         self._stage, self.side = stage, side
         self.segments: list[Segment] = []  # those that can be read, with their true places and lengths
         self.problems: list[Problem] = []
@@ -79,7 +82,7 @@ class Footage:
             self._damaged[segment.source] = index.damaged()
             for chunk in schedule(index):
                 if chunk.end_s > segment.skip_s:
-                    wanted = set(chunk.sparse if stage.exhaustive else chunk.free)
+                    wanted = set(chunk.sparse if exhaustive else chunk.free)
                     part = index.part(np.array([*chunk.sparse, *chunk.cells[chunk.sparse[-1]]]))
                     self._pieces.append(_Piece(placed, sha256s[segment.source], part, chunk, wanted))
 

@@ -1,17 +1,21 @@
 """What is known of input files without measuring them: their hashes, headers and frame indexes."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from pydantic import TypeAdapter
+from tqdm import tqdm
 
 from vidaudit.errors import InputError
 from vidaudit.files import sha256_of
 from vidaudit.measure.probing import probe_all
 from vidaudit.results.cache import Cache
+from vidaudit.results.purged import TOKEN
+from vidaudit.results.sketch import Sketch
+from vidaudit.sensors import read
 from vidaudit.trips.trip import Segment
 from vidaudit.video.index import FRAME, FrameIndex, index_video
 from vidaudit.video.probe import VideoInfo
@@ -22,24 +26,38 @@ _INFO = TypeAdapter(VideoInfo)
 _INDEX_REVISION = 1
 _OF_THE_TRACK = ("duration_s", "timed", "rotation_deg")
 
+Identity = tuple[str, Sketch]  # with the SHA-256
+
 
 class Inputs:
     def __init__(self, workers: Workers, cache: Cache) -> None:
         self._workers, self._cache = workers, cache
 
-    def sha256s(self, paths: Sequence[Path]) -> dict[Path, str | InputError]:
-        """A file is read again only when its path, size or time has changed."""
-        stamps = {path: stamp(path) for path in paths}
-        known = {path: self._cache.get(own, "sha256") for path, own in stamps.items()}
-        found: dict[Path, str | InputError] = {path: value.decode() for path, value in known.items() if value}
-        unread = [path for path in stamps if path not in found]
-        for path, task in [(p, self._workers.submit(_sha256, p, timeout_s=reading_s(p))) for p in unread]:
+    def identify(self, paths: Sequence[Path], tokens: Collection[str] = ()) -> dict[Path, Identity | InputError]:
+        """A file is read again only when its path, size or time has changed. A purged one has a token for a hash."""
+        stamps, found = {path: stamp(path) for path in paths}, dict[Path, Identity | InputError]()
+        for path, own in stamps.items():
+            name, stored = (self._cache.get(own, "sha256") or b"").decode(), self._cache.get(own, "sketch")
+            if name and stored and (name in tokens or not name.startswith(TOKEN)):
+                found[path] = name, Sketch.model_validate_json(stored)
+        tasks = [(p, self._workers.submit(_identity, p, timeout_s=reading_s(p))) for p in stamps if p not in found]
+        for path, task in tqdm(tasks, "Reading new files", unit="file", leave=False, disable=None, delay=2):
             try:
-                found[path] = sha256 = task.result()
+                found[path] = sha256, sketch = task.result()
                 self._cache.put(stamps[path], "sha256", sha256.encode())
+                self._cache.put(stamps[path], "sketch", sketch.model_dump_json().encode())
             except InputError as error:
                 found[path] = error
         return found
+
+    def disguise(self, path: Path, token: str) -> None:
+        self._cache.put(stamp(path), "sha256", token.encode())
+
+    def is_whole(self, path: Path) -> bool:
+        try:
+            return not len(self._workers.submit(index_video, path, timeout_s=reading_s(path)).result().damaged())
+        except InputError:
+            return False
 
     def probe_all(self, paths: Sequence[Path]) -> dict[Path, VideoInfo | InputError]:
         known = {path: self._cache.get(stamp(path), "header") for path in paths}
@@ -49,7 +67,7 @@ class Inputs:
                 self._cache.put(stamp(path), "header", _INFO.dump_json(info))
         return found | {path: _INFO.validate_json(header) for path, header in known.items() if header}
 
-    def indexes(self, segments: Sequence[Segment], sha256s: dict[str, str]) -> list[FrameIndex | InputError]:
+    def indexes(self, segments: Sequence[Segment], sha256s: Mapping[str, str]) -> list[FrameIndex | InputError]:
         keys = [(sha256s[each.source], digest("index", _INDEX_REVISION, each.track)) for each in segments]
         tables = [self._cache.get_table(*key) for key in keys]
         tasks = {
@@ -97,8 +115,8 @@ def _size_and_time(path: Path) -> tuple[int, ...]:
     return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
-def _sha256(path: Path) -> str:
+def _identity(path: Path) -> Identity:
     try:
-        return sha256_of(path)
+        return sha256_of(path), Sketch.of(path, sampled=read.suffix(path) not in read.SUFFIXES)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error

@@ -15,7 +15,7 @@ from vidaudit.sensors.vehicle import vehicle_signals
 from vidaudit.sensors.wrist import wrist_signals
 from vidaudit.signals import Signals
 from vidaudit.trips.trip import PlacedLog
-from vidaudit.vision.inventory import gesture_models, hashes
+from vidaudit.vision.inventory import gesture_models, hashes, taught
 from vidaudit.weights import ModelSet
 from vidaudit.workers import Workers
 
@@ -25,7 +25,7 @@ _DAMAGE = "damage"
 class LogStage:
     def __init__(self, workers: Workers, cache: Cache, models: ModelSet) -> None:
         self._workers, self._cache, self._model_set = workers, cache, models
-        self.models = hashes(gesture_models(models))
+        self.models, self.taught = hashes(gesture_models(models)), taught(gesture_models(models))
         self.key = digest(__version__, sorted(self.models.items()))
 
     def measure(self, placed: PlacedLog, sha256s: Sequence[str]) -> tuple[pl.DataFrame, list[str]]:

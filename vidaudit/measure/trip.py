@@ -1,6 +1,6 @@
 """Measuring one trip: the logs, sparse samples, who sits where, then opinions and dense samples where a rule doubts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -39,10 +39,18 @@ class Measured:
 class TripMeasurement:
     """Making one takes the sparse samples. `finish` needs to be told the driver, which other trips help to tell."""
 
-    def __init__(self, video: VideoStage, logs: LogStage, trip: Trip, sha256s: dict[str, str], policy: Policy) -> None:
+    def __init__(
+        self,
+        video: VideoStage,
+        logs: LogStage,
+        trip: Trip,
+        sha256s: Mapping[str, str],
+        policy: Policy,
+        exhaustive: bool,
+    ) -> None:
         """`sha256s` is by source, and has every file of the trip."""
         self._video, self._trip, self._sha256s, self._policy = video, trip, sha256s, policy
-        self._measured = Measured()
+        self._measured, self._exhaustive = Measured(), exhaustive
         self._read_logs(logs)
         self._side = 0 if trip.is_flight or trip.seat_regions else picture_side(trip.drive_side)
         self._cameras = self._cabin_cameras()
@@ -119,14 +127,17 @@ class TripMeasurement:
         own = self.occupancy() if driver.place else None
         if own and len(own.places) > 1 and driver.place != own.places[-1 if self._side > 0 else 0]:
             self._side = -self._side if driver.place in (own.places[0], own.places[-1]) else 0
-            self._cameras[camera] = Footage(self._video, camera, self._sha256s, self._side)
+            self._cameras[camera] = Footage(self._video, camera, self._sha256s, self._side, self._exhaustive)
             self._cameras[camera].sample_sparsely()
         return self._cameras[camera]
 
     def _cabin_cameras(self) -> dict[Camera, Footage]:
         """The camera of each seat, or else the one that shows a face best."""
         named = [camera for camera in self._trip.cameras if camera.role == "cabin"]
-        cameras = {each: Footage(self._video, each, self._sha256s, self._side) for each in named or self._trip.cameras}
+        cameras = {
+            each: Footage(self._video, each, self._sha256s, self._side, self._exhaustive)
+            for each in named or self._trip.cameras
+        }
         if len(cameras) <= 1 or all(camera.seat for camera in cameras):
             return cameras
         best = max(cameras, key=lambda camera: cameras[camera].face_share())
@@ -157,6 +168,7 @@ class TripMeasurement:
                     trip_start_s=placed.trip_start_s,
                     duration_s=placed.duration_s,
                     skip_s=placed.skip_s,
+                    streams=sorted(table["stream"].unique()),
                 )
                 for source, path in zip(placed.sources, placed.log.paths, strict=True)
             ]

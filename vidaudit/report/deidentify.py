@@ -4,8 +4,8 @@ Only listed fields are copied, so one added to a record or an event later stays 
 """
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import PurePosixPath
 
@@ -28,8 +28,17 @@ _FILE_OR_DATE = re.compile(r"\S\.[A-Za-z]|\d{4}(?!\d* s\b)|\d[-/:]\d")
 
 
 @dataclass(frozen=True)
+class Unaudited:
+    """The inputs that were not audited in full."""
+
+    problems: Sequence[Problem] = ()
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    of_flights: Collection[str] = ()  # the sources of those that show any sign of being a flight's
+
+
+@dataclass(frozen=True)
 class Files:
-    """The inputs that were not audited in full, as (file, why)."""
+    """What one report may say of them, as (file, why)."""
 
     problems: list[tuple[str, str]]
     skipped: list[tuple[str, str]]
@@ -45,7 +54,7 @@ def anonymous(flights: list[Trip], pseudonyms: Pseudonyms) -> list[Trip]:
         stored = flight.stored
         record = TripRecord(
             **{name: getattr(stored, name) for name in _RECORD_FIELDS},
-            trip=f"Flight {pseudonyms.of(stored)}",
+            trip=f"Flight {pseudonyms.of(stored.trip)}",
             fingerprint="",
             scanned_on=date.min,
             files=[],
@@ -59,11 +68,13 @@ def anonymous(flights: list[Trip], pseudonyms: Pseudonyms) -> list[Trip]:
     return sorted(copies, key=lambda flight: flight.record.trip)
 
 
-def files_for(
-    records: list[TripRecord], problems: list[Problem], skipped: dict[str, str], *, flights: bool, named: bool
-) -> Files:
+def files_for(records: list[TripRecord], files: Unaudited, *, flights: bool, named: bool) -> Files:
     """What the fleet's report, or the flights', may say about files."""
-    of_flights = _flight_files(records)
+    problems, skipped, near_flights = files.problems, files.skipped, _flight_files(records)
+
+    def of_flights(source: str) -> bool:
+        return source in files.of_flights or near_flights(source)
+
     damaged = sorted({(p.file, p.message) for p in problems if of_flights(p.file) == flights})
     left_out = sorted(item for item in skipped.items() if of_flights(item[0]) == flights)
     unlisted = 0 if flights and named else len({p.file for p in problems if of_flights(p.file)})

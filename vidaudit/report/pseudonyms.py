@@ -27,13 +27,13 @@ class Pseudonyms:
         if not re.fullmatch(_KEY_PREFIX + b"[0-9a-f]{64}", self._key):
             raise AuditError(f"{path}: damaged; restore it, or delete it to give every flight a new pseudonym")
 
-    def of(self, record: TripRecord) -> str:
+    def of(self, trip: str) -> str:
         """Consonants only, so that it spells no word and looks like no flight number."""
-        digest = hmac.digest(self._key, record.trip.encode(), "sha256")
+        digest = hmac.digest(self._key, trip.encode(), "sha256")
         letters = re.sub("[^B-DF-HJ-NP-TV-XZ]", "", base64.b32encode(digest).decode())
         return f"{letters[:4]}-{letters[4:8]}"
 
     def find(self, pseudonym: str, records: list[TripRecord]) -> list[TripRecord]:
         """The flights of that name, typed with or without its prefix, hyphen or capitals."""
         wanted = re.sub("[^A-Z]", "", pseudonym.upper())[-8:]
-        return [r for r in records if r.is_flight and self.of(r).replace("-", "") == wanted]
+        return [r for r in records if wanted in (self.of(name).replace("-", "") for name in (r.trip, *r.former_names))]

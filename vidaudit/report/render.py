@@ -21,6 +21,7 @@ from vidaudit.terms import SEVERITIES
 # How a later run knows a file as one that it may replace.
 HTML_MARK = b'<meta name="generator" content="vidaudit'
 PDF_MARK = b"vidaudit-report-"
+SHARED = b"de-identified"
 
 
 def to_html(view: View) -> bytes:
@@ -29,7 +30,7 @@ def to_html(view: View) -> bytes:
 
 def to_pdf(view: View) -> bytes:
     library, page = weasyprint(), _fill(view, PDF, paper=True)
-    identifier = PDF_MARK + hashlib.sha256(page).hexdigest()[:16].encode()
+    identifier = PDF_MARK + (b"" if view.named else SHARED) + hashlib.sha256(page).hexdigest()[:16].encode()
     document = library.HTML(string=page.decode(), url_fetcher=library.URLFetcher(allowed_protocols={"data"}))
     return document.write_pdf(pdf_identifier=identifier)
 

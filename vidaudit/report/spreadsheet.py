@@ -13,6 +13,7 @@ _NAMED = ("start_utc", "source", "start_s", "end_s", "source_sha256", "event_id"
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # spreadsheets also act on the full-width forms
 
 CSV_MARK = b"trip,seat,behaviour,status,severity,phase,"
+SHARED_CSV_MARK = b",origin,verdict\r\n"  # where the header of a de-identified one ends
 
 
 def to_csv(view: View) -> bytes:

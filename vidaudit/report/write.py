@@ -1,17 +1,18 @@
 """Writing an audit's reports: the fleet's, and the flights' apart from it."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from vidaudit.errors import Problem, UsageError
+from vidaudit.errors import UsageError
 from vidaudit.evidence.gather import gather_stills, start_clips
 from vidaudit.files import write_whole
 from vidaudit.report import cards, deidentify, limits, render, tally
 from vidaudit.report.order import worst_first
 from vidaudit.report.pseudonyms import Pseudonyms
-from vidaudit.report.spreadsheet import CSV_MARK, to_csv
+from vidaudit.report.spreadsheet import CSV_MARK, SHARED_CSV_MARK, to_csv
 from vidaudit.report.view import View
 from vidaudit.results.folder import Results
 from vidaudit.results.records import TripRecord
@@ -19,6 +20,7 @@ from vidaudit.weights import SHIPPED_MODELS, ModelSet
 from vidaudit.workers import Workers
 
 _MARKS = {".pdf": render.PDF_MARK, ".html": render.HTML_MARK, ".csv": CSV_MARK}
+_SHARED_MARKS = {".pdf": render.PDF_MARK + render.SHARED, ".html": render.SHARED, ".csv": SHARED_CSV_MARK}
 
 
 def check_output(out: Path) -> None:
@@ -27,9 +29,7 @@ def check_output(out: Path) -> None:
     if suffix not in _MARKS:
         raise UsageError(f"{out}: a report's name must end in .pdf, .html or .csv")
     for path in _outputs(out):
-        # The name that was asked for is the user's to replace, unless it may be a log, a roster or labels.
-        if path != out or suffix == ".csv" or path.is_dir():
-            _check_ours(path)
+        _check_ours(path)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out.parent).close()
@@ -43,10 +43,9 @@ def write_report(
     results: Results,
     records: list[TripRecord],
     out: Path,
-    *,
+    files: deidentify.Unaudited,
     workers: Workers,
-    problems: list[Problem],
-    skipped: dict[str, str],
+    *,
     labels: pl.DataFrame | None = None,
     identify: bool = False,
     models: ModelSet = SHIPPED_MODELS,
@@ -57,14 +56,23 @@ def write_report(
     `scope` says how the records were chosen, if they are not everything that was scanned.
     """
     check_output(out)
+    if results.is_airline:
+        records = [record.model_copy(update={"is_flight": True}) for record in records]
+        files = replace(files, of_flights={*files.skipped, *(problem.file for problem in files.problems)})
     flights, road = [r for r in records if r.is_flight], [r for r in records if not r.is_flight]
-    reports = [(records, out)]
+    reports, apart = [(records, out)], out.with_stem(f"{out.stem}-flights")
     if flights and road:
-        reports = [(road, out), (flights, out.with_stem(f"{out.stem}-flights"))]
-        for path in _outputs(reports[1][1]):
+        reports = [(road, out), (flights, apart)]
+        for path in _outputs(apart):
             _check_ours(path)
+    if not identify:
+        for path in (apart.with_suffix(suffix) for suffix in _MARKS):
+            if path.is_file() and _bears(path, _MARKS) and not _bears(path, _SHARED_MARKS):
+                path.unlink()  # it names pilots, and would be passed on with the report beside it
     for own, path in reports:
-        of_flights = any(record.is_flight for record in own)
+        of_flights = any(record.is_flight for record in own) or (
+            not (own or road) and bool(files.of_flights or results.is_airline)
+        )
         named = identify or not of_flights
         events = worst_first(results.events(record.trip for record in own))
         trips = tally.gather(own, events)
@@ -73,7 +81,7 @@ def write_report(
             trips if named else deidentify.anonymous(trips, Pseudonyms(results)),
             events,
             labels,
-            deidentify.files_for(records, problems, skipped, flights=of_flights, named=named),
+            deidentify.files_for(records, files, flights=of_flights, named=named),
             of_flights,
             named,
             scope if named else "",
@@ -107,13 +115,13 @@ def _outputs(out: Path) -> list[Path]:
 
 
 def _check_ours(path: Path) -> None:
-    if path.exists() and not (path.is_file() and _is_marked(path)):
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or _bears(path, _MARKS))):
         raise UsageError(f"{path}: exists and is not a vidaudit report; move it, or choose another --out")
 
 
-def _is_marked(path: Path) -> bool:
+def _bears(path: Path, marks: dict[str, bytes]) -> bool:
     """A page's mark is in its head and a table's in its header. A PDF's is in its last table."""
     suffix = path.suffix.lower()
     with path.open("rb") as file:
         start = file.read() if suffix == ".pdf" else file.read(1000)
-    return not start or _MARKS[suffix] in start
+    return marks[suffix] in start

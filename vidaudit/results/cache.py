@@ -8,7 +8,7 @@ from typing import Self
 
 import polars as pl
 
-from vidaudit.errors import AuditError
+from vidaudit.errors import AuditError, StoreError
 from vidaudit.results.folder import Results
 
 _FORMAT_VERSION = 1
@@ -17,8 +17,17 @@ _FORMAT_VERSION = 1
 class Cache:
     def __init__(self, results: Results) -> None:
         self._path = results.path / f"cache-v{_FORMAT_VERSION}.sqlite"
-        self._path.touch(0o600)
         self._lock = threading.Lock()
+        try:
+            self._open()
+        except StoreError:
+            self._database.close()
+            for suffix in ("", "-wal", "-shm"):
+                self._path.with_name(self._path.name + suffix).unlink(missing_ok=True)
+            self._open()
+
+    def _open(self) -> None:
+        self._path.touch(0o600)
         self._database = sqlite3.connect(self._path, check_same_thread=False, isolation_level=None, timeout=60)
         for setting in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON"):
             self._run(f"PRAGMA {setting}")
@@ -49,19 +58,21 @@ class Cache:
         self.put(owner, key, buffer.getvalue())
 
     def forget(self, owners: Iterable[str]) -> None:
-        gone = set(owners)
-        for owner in gone:
+        for owner in owners:
             self._run("DELETE FROM entries WHERE owner = ?", owner)
-        names = self._run("SELECT owner, value FROM entries WHERE key = 'sha256'")
-        for name in [name for name, sha256 in names if sha256.decode() in gone]:
-            self._run("DELETE FROM entries WHERE owner = ?", name)
         self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def keep_only(self, sha256s: set[str]) -> None:
+        """Forget all but these files, by content and by name."""
+        names = self._run("SELECT owner, value FROM entries WHERE key = 'sha256'")
+        kept = sha256s | {name for name, sha256 in names if sha256.decode() in sha256s}
+        self.forget({owner for (owner,) in self._run("SELECT DISTINCT owner FROM entries")} - kept)
 
     def _run(self, statement: str, *values: object) -> list[tuple]:
         try:
             with self._lock:
                 return self._database.execute(statement, values).fetchall()
-        except sqlite3.Error as error:
-            raise AuditError(
-                f"{self._path}: {error}. Free some disk space or, if it is damaged, delete it; then run again"
-            ) from error
+        except sqlite3.OperationalError as error:
+            raise AuditError(f"{self._path}: {error}. Free some disk space, and run again") from error
+        except sqlite3.DatabaseError as error:
+            raise StoreError(f"{self._path}: {error}. Delete it, which costs only time, and run again") from error

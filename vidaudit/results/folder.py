@@ -1,26 +1,32 @@
 """The results folder: one sub-folder a trip, and a summary of them all."""
 
+import io
 import json
+import re
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from vidaudit import __version__
-from vidaudit.errors import AuditError, Problem, UsageError
-from vidaudit.files import PARTIAL, RESULTS_MARKER, replacing, write_whole
-from vidaudit.results.records import EVENT_SCHEMA, FORMAT_VERSION, TripRecord
-from vidaudit.rules.context import Context
-from vidaudit.rules.policy import stored_policy
+from vidaudit.errors import AuditError, Problem, StoreError, UsageError
+from vidaudit.files import PARTIAL, RESULTS_MARKER, write_whole
+from vidaudit.results.records import EVENT_SCHEMA, FORMAT_VERSION, TripOutline, TripRecord
 from vidaudit.signals import Signals
 
 MARKER = RESULTS_MARKER
-_SUMMARY_FIELDS = {"trip", "policy", "duration_s", "coverage", "outcome", "not_assessed", "people", "vehicle"}
+_AIRLINE, _PENDING, _READY = "airline", ".pending-", "ready.json"
+_OF_A_TRIP = ("signals.parquet", "events.parquet", "trip.json")  # in the order in which they are written
+_TRIP_NAME = re.compile(r".*-[0-9a-f]{6}(-\w+)*")  # any other folder there is the user's own
+_MEND = "scan that trip's footage again to mend it"
+
+Model = TypeVar("Model", bound=BaseModel)
+Outline = TypeVar("Outline", bound=TripOutline)
 
 
 class Results:
@@ -28,9 +34,7 @@ class Results:
         if not (path / MARKER).is_file():
             raise UsageError(f"{path}: not a vidaudit results folder")
         self.path = path
-        version = self._summary().get("format_version", 1)
-        _check_version(path, version)
-        self._is_current = version == FORMAT_VERSION
+        self._outlines: dict[str, tuple[tuple[int, int], TripOutline]] = {}
 
     @classmethod
     def create(cls, path: Path) -> "Results":
@@ -43,6 +47,14 @@ class Results:
             (path / MARKER).touch(0o600)
         return cls(path)
 
+    @property
+    def is_airline(self) -> bool:
+        """Everything in it is a flight, and no fleet report is ever written from it."""
+        return (self.path / _AIRLINE).exists()
+
+    def mark_as_airline(self) -> None:
+        write_whole(self.path / _AIRLINE, b"While this file is here, vidaudit takes every trip for a flight.\n")
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the right to change trips. The system frees it when its holder dies."""
@@ -52,22 +64,11 @@ class Results:
         except Timeout as error:
             raise AuditError(f"{self.path}: another vidaudit is writing here; wait for it to end") from error
         try:
-            self._upgrade()
+            for pending in self.path.glob(f"{_PENDING}*/"):
+                self._finish(pending)
             yield
         finally:
             lock.release()
-
-    def _upgrade(self) -> None:
-        """Give format 1's events their speed and place, so that all trips read as one table. It can be run again."""
-        if self._is_current:
-            return
-        for record in (record for record in self.records() if record.format_version < FORMAT_VERSION):
-            context = Context(self.signals(record.trip), stored_policy(record.policy_settings), record.duration_s)
-            rows = [row | context.speed_and_place(row["trip_start_s"]) for row in self.events([record.trip]).to_dicts()]
-            self.save(record.model_copy(update={"format_version": FORMAT_VERSION}), pl.DataFrame(rows, EVENT_SCHEMA))
-        if self._summary():
-            self.write_summary()
-        self._is_current = True
 
     def sweep(self) -> None:
         """Delete what a writer that was killed left half done. Call with the folder locked."""
@@ -75,8 +76,8 @@ class Results:
             for path in self.path.glob(pattern):
                 path.unlink()
         for folder in self.path.glob("trips/*/"):
-            if not (folder / "trip.json").exists():
-                shutil.rmtree(folder)
+            if _TRIP_NAME.fullmatch(folder.name) and not (folder / "trip.json").exists():
+                self.remove(folder.name)
 
     def folder(self, *parts: str) -> Path:
         """A private sub-folder, made if need be."""
@@ -89,71 +90,124 @@ class Results:
     def trip_dir(self, trip: str) -> Path:
         return self.path / "trips" / trip
 
+    def trip_names(self) -> list[str]:
+        return sorted(path.parent.name for path in self.path.glob("trips/*/trip.json"))
+
     def records(self) -> list[TripRecord]:
-        return [self.record(path.parent.name) for path in sorted(self.path.glob("trips/*/trip.json"))]
+        """A user's copy of a trip's folder is no trip."""
+        return [record for name in self.trip_names() if (record := self.record(name)).trip == name]
 
     def record(self, trip: str) -> TripRecord:
-        path = self.trip_dir(trip) / "trip.json"
-        try:
-            record = TripRecord.model_validate_json(path.read_bytes())
-        except ValidationError as error:
-            raise AuditError(f"{path}: damaged; delete it and scan that trip again") from error
-        _check_version(path, record.format_version)
-        return record
+        return self._read_trip(trip, TripRecord)
+
+    def outlines(self) -> tuple[list[TripOutline], list[Problem]]:
+        """Those of all trips, and a problem for each that is damaged. Only what has changed is read again."""
+        known, damaged = {}, []
+        for name in self.trip_names():
+            stat = (self.trip_dir(name) / "trip.json").stat()
+            stamp, outline = self._outlines.get(name, (None, None))
+            try:
+                same = outline and stamp == (stat.st_ino, stat.st_mtime_ns)
+                known[name] = (stat.st_ino, stat.st_mtime_ns), outline if same else self._read_trip(name, TripOutline)
+            except StoreError as error:
+                damaged.append(Problem(f"trips/{name}/trip.json", str(error)))
+        self._outlines = known  # type: ignore[assignment]
+        return [outline for name, (_, outline) in self._outlines.items() if outline.trip == name], damaged
 
     def signals(self, trip: str) -> Signals:
-        return Signals.from_table(pl.read_parquet(self.trip_dir(trip) / "signals.parquet", glob=False))
+        with self._reading(trip, "signals.parquet") as path:
+            return Signals.from_table(pl.read_parquet(path, glob=False))
 
     def events(self, trips: Iterable[str]) -> pl.DataFrame:
-        paths = [self.trip_dir(trip) / "events.parquet" for trip in trips]
-        return (
-            pl.read_parquet(paths, glob=False, schema=EVENT_SCHEMA, missing_columns="insert")
-            if paths
-            else pl.DataFrame(schema=EVENT_SCHEMA)
-        )
+        if not (names := list(trips)):
+            return pl.DataFrame(schema=EVENT_SCHEMA)
+        paths = [self.trip_dir(trip) / "events.parquet" for trip in names]
+        try:
+            with self._reading(names[0], "events.parquet"):
+                return pl.read_parquet(paths, glob=False, schema=EVENT_SCHEMA, missing_columns="insert")
+        except StoreError:
+            if len(names) == 1:
+                raise
+            return pl.concat(self.events([name]) for name in names)  # to name the one that is damaged
 
-    def save(self, record: TripRecord, events: pl.DataFrame, signals: Signals | None = None) -> None:
-        """Store a trip. Its record goes last, so a trip cut short is measured again."""
-        folder = self.folder("trips", record.trip)
-        tables = {"signals": signals.to_table()} if signals else {}
-        for name, table in (tables | {"events": events}).items():
-            with replacing(folder / f"{name}.parquet") as scratch:
-                table.write_parquet(scratch)
-        write_whole(folder / "trip.json", record.model_dump_json().encode())
+    def check(self, trip: str, *tables: str) -> None:
+        """A `StoreError` if one of these tables is missing or cut short."""
+        for table in tables:
+            with self._reading(trip, f"{table}.parquet") as path:
+                pl.read_parquet_schema(path)
+
+    def save(self, record: TripRecord, events: pl.DataFrame | None = None, signals: Signals | None = None) -> None:
+        """Store a new trip, or a stored one's new judgement. Its record goes last."""
+        _write(self.folder("trips", record.trip), record, events, signals)
+
+    def replace(self, old: Collection[str], new: Sequence[tuple[TripRecord, pl.DataFrame, Signals]]) -> None:
+        """Store these trips in place of those. If that is cut short, the next writer finishes it or drops it."""
+        pending = Path(tempfile.mkdtemp(prefix=_PENDING, dir=self.path))
+        for record, events, signals in new:
+            (pending / record.trip).mkdir()
+            _write(pending / record.trip, record, events, signals)
+        write_whole(pending / _READY, json.dumps(sorted(set(old) - {record.trip for record, _, _ in new})).encode())
+        self._finish(pending)
 
     def remove(self, trip: str) -> None:
-        (self.trip_dir(trip) / "trip.json").unlink()
-        shutil.rmtree(self.trip_dir(trip))
+        for name in _OF_A_TRIP[::-1]:
+            (self.trip_dir(trip) / name).unlink(missing_ok=True)
+        with suppress(OSError):  # the user has put something of their own in it
+            self.trip_dir(trip).rmdir()
 
-    def problems(self) -> list[Problem]:
-        return [Problem(**problem) for problem in self._summary().get("problems", [])]
+    def read_json(self, name: str, model: type[Model], advice: str) -> Model | None:
+        """None if there is no such file."""
+        if not (path := self.path / name).exists():
+            return None
+        text = path.read_bytes()
+        try:
+            found = model.model_validate_json(text)
+        except ValidationError as error:
+            with suppress(ValidationError):
+                _check_version(path, _Versioned.model_validate_json(text).format_version)
+            raise StoreError(f"{path}: damaged; {advice}") from error
+        _check_version(path, getattr(found, "format_version", 1))
+        return found
 
-    def write_summary(self, problems: Iterable[Problem] | None = None, skipped: dict[str, str] | None = None) -> None:
-        """Summarise every stored trip. Without `problems`, the last scan's stay, and the files that it skipped."""
-        records = self.records()
-        if problems is None:
-            problems = self.problems()
-            skipped = {each["file"]: each["reason"] for each in self._summary().get("skipped", [])}
-        summary = {
-            "format_version": FORMAT_VERSION,
-            "trips": [record.model_dump(mode="json", include=_SUMMARY_FIELDS) for record in records],
-            "problems": [asdict(p) for p in sorted({*problems, *(p for record in records for p in record.problems)})],
-            "skipped": [{"file": file, "reason": reason} for file, reason in sorted((skipped or {}).items())],
-            "provenance": {
-                "version": __version__,
-                "devices": sorted({record.provenance.device for record in records}),
-                "models": {k: v for record in records for k, v in record.provenance.models.items()},
-                "policies": {record.policy: record.policy_sha256 for record in records},
-                "inputs": {file.source: file.sha256 for record in records for file in record.files},
-            },
-        }
-        write_whole(self.path / "summary.json", json.dumps(summary, indent=1).encode())
+    def write_json(self, name: str, model: BaseModel, indent: int | None = None) -> None:
+        write_whole(self.path / name, model.model_dump_json(indent=indent).encode())
 
-    def _summary(self) -> dict:
-        path = self.path / "summary.json"
-        return json.loads(path.read_bytes()) if path.exists() else {}
+    def _read_trip(self, trip: str, model: type[Outline]) -> Outline:
+        record = self.read_json(f"trips/{trip}/trip.json", model, f"delete its folder, and {_MEND}")
+        if record is None:
+            raise StoreError(f"{self.trip_dir(trip)}: its record is gone; {_MEND}")
+        return record
+
+    @contextmanager
+    def _reading(self, trip: str, name: str) -> Iterator[Path]:
+        path = self.trip_dir(trip) / name
+        try:
+            yield path
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise StoreError(f"{path}: damaged or missing; {_MEND}") from error
+
+    def _finish(self, pending: Path) -> None:
+        if (pending / _READY).exists():
+            for folder in pending.glob("*/"):
+                for path in (folder / name for name in _OF_A_TRIP if (folder / name).exists()):
+                    path.replace(self.folder("trips", folder.name) / path.name)
+            for trip in json.loads((pending / _READY).read_bytes()):
+                self.remove(trip)
+        shutil.rmtree(pending)
+
+
+class _Versioned(BaseModel):
+    format_version: int
+
+
+def _write(folder: Path, record: TripRecord, events: pl.DataFrame | None, signals: Signals | None) -> None:
+    for name, table in (("signals", signals.to_table() if signals else None), ("events", events)):
+        if table is not None:
+            table.write_parquet(buffer := io.BytesIO())
+            write_whole(folder / f"{name}.parquet", buffer.getvalue())
+    write_whole(folder / "trip.json", record.model_dump_json().encode())
 
 
 def _check_version(path: Path, version: int) -> None:
     if version > FORMAT_VERSION:
-        raise AuditError(f"{path}: written by a newer vidaudit (format {version}); upgrade to open it")
+        raise AuditError(f"{path}: its format is {version}, which needs a newer vidaudit; upgrade to open it")

@@ -1,34 +1,33 @@
 """Judging a stored trip, and storing what comes of it."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from vidaudit import spans
+from vidaudit.errors import Problem, StoreError, as_a_bug
 from vidaudit.results.folder import Results
 from vidaudit.results.records import EVENT_SCHEMA, TripRecord
-from vidaudit.results.verdicts import Verdicts
+from vidaudit.results.verdicts import Verdicts, event_span
 from vidaudit.rules.context import Context
-from vidaudit.rules.grade import Outcome, coverage, long_blind_s, not_assessed, outcome
+from vidaudit.rules.grade import coverage, long_blind_s, not_assessed, outcome
 from vidaudit.rules.judge import Judgement, context_of, judge
 from vidaudit.rules.plan import dense_time_wanted
-from vidaudit.rules.policy import load_policy, stored_policy
+from vidaudit.rules.policy import SHIPPED, load_policy, stored_policy
 from vidaudit.rules.result import Curve, Event
 from vidaudit.rules.settings import Policy
 from vidaudit.signals import Signals
 from vidaudit.workers import Workers
 
 _TRIPS_A_TASK = 25
+_EARLY_S = 0.01  # stored times are rounded
 SAMPLING_NOTE = "This policy is stricter than the stored sampling supports"
-
-
-def store_judged(results: Results, record: TripRecord, signals: Signals, policy: Policy) -> TripRecord:
-    """Judge freshly measured signals, and store them with their events."""
-    record, events = judged(record, signals, policy)
-    return settle(results, record, events, Verdicts(results), signals)
 
 
 def judged(record: TripRecord, signals: Signals, policy: Policy) -> tuple[TripRecord, pl.DataFrame]:
@@ -38,34 +37,87 @@ def judged(record: TripRecord, signals: Signals, policy: Policy) -> tuple[TripRe
 
 def judge_again(
     results: Results, records: Sequence[TripRecord], policy: Policy | None, workers: Workers
-) -> list[TripRecord]:
+) -> tuple[list[TripRecord], list[Problem]]:
     """Bring stored trips up to the verdicts and, if one is given, a policy. Call with the folder locked.
 
-    A road policy leaves flights as they are, and a cockpit policy road trips: their seats differ.
+    A road policy leaves flights as they are, and a cockpit policy road trips: their seats differ. Damaged events are
+    made anew from the signals. A trip that cannot be judged is left out, and is a problem.
     """
-    names = [r.trip for r in records if policy and policy.cockpit == r.is_flight and policy.sha256 != r.policy_sha256]
-    batches = [names[start : start + _TRIPS_A_TASK] for start in range(0, len(names), _TRIPS_A_TASK)]
+    due = [
+        (r.trip, policy)
+        for r in records
+        if policy and policy.cockpit == r.is_flight and policy.sha256 != r.policy_sha256
+    ]
+    failed = {}
+    for record in records:
+        try:
+            results.check(record.trip, "signals")
+        except StoreError as error:
+            failed[record.trip] = str(error)
+        try:
+            results.check(record.trip, "events")
+        except StoreError:
+            due.insert(0, (record.trip, stored_policy(record.policy_settings)))
+    due = [each for each in dict(due).items() if each[0] not in failed]
+    batches = [due[start : start + _TRIPS_A_TASK] for start in range(0, len(due), _TRIPS_A_TASK)]
     if len(batches) > 1:
-        tasks = [workers.submit(_judge_stored, results.path, batch, policy) for batch in batches]
-        anew = {record.trip: record for task in tasks for record in task.result()}
+        tasks = [workers.submit(_judge_stored, results.path, batch) for batch in batches]
+        anew = {trip: each for task in tasks for trip, each in task.result().items()}
     else:
-        anew = {record.trip: record for record in _judge_stored(results.path, names, policy)} if policy else {}
-    verdicts = Verdicts(results)
-    return [anew.get(record.trip) or _with_verdicts(results, record, verdicts) for record in records]
+        anew = _judge_stored(results.path, due) if due else {}
+    failed |= {trip: each for trip, each in anew.items() if isinstance(each, str)}
+    verdicts, judged_now = Verdicts(results), {t: each for t, each in anew.items() if isinstance(each, TripRecord)}
+    whole = [judged_now.get(r.trip) or settled(results, r, verdicts) for r in records if r.trip not in failed]
+    return whole, [Problem(record.files[0].source, failed[record.trip]) for record in records if record.trip in failed]
 
 
-def settle(
-    results: Results,
-    record: TripRecord,
-    events: pl.DataFrame,
-    verdicts: Verdicts,
-    signals: Signals | None = None,
-) -> TripRecord:
-    """Apply the verdicts to a trip's events, draw its outcome, and store both."""
+def with_verdicts(record: TripRecord, events: pl.DataFrame, verdicts: Verdicts) -> tuple[TripRecord, pl.DataFrame]:
+    """The trip's events as the verdicts leave them, and its outcome from those."""
     events = verdicts.apply(events, record)
-    record = record.model_copy(update={"outcome": _outcome(record, events)})
-    results.save(record, events, signals)
+    findings = events.filter(status="finding")["behaviour"]
+    doubt = bool(record.problems or record.camera_faults or record.long_blind_s or record.seat_doubt)
+    drawn = outcome(set(findings), record.coverage, clear_share(record), record.is_filmed, doubt)
+    return record.model_copy(update={"outcome": drawn, "findings": len(findings)}), events
+
+
+def settled(results: Results, record: TripRecord, verdicts: Verdicts) -> TripRecord:
+    """Bring a stored trip up to the verdicts."""
+    if not verdicts.mention(record):
+        return record
+    record, events = with_verdicts(record, stored := results.events([record.trip]), verdicts)
+    if not events.equals(stored) or record != results.record(record.trip):
+        results.save(record, events)
     return record
+
+
+def carried_over(events: pl.DataFrame, earlier: pl.DataFrame, record: TripRecord, keep_upheld: bool) -> pl.DataFrame:
+    """The events, each with the id of the earlier one that it is. One that a reviewer upheld may stay without them."""
+    rows, taken = events.to_dicts(), set()
+    files = defaultdict(list)
+    for file in record.files:
+        for sha256 in file.hashes:
+            files[sha256, file.kind].append(file)
+    alike = defaultdict(list)
+    for place, row in enumerate(rows):
+        alike[row["seat"], row["judged_behaviour"], row["origin"]].append((place, *event_span(row)))
+    for old in earlier.iter_rows(named=True):
+        length_s = event_span(old)[1] - event_span(old)[0]
+        starts = [file.trip_start_s + old["start_s"] for file in files[old["source_sha256"], old["origin"]]]
+        start_s = min(starts, key=lambda at_s: abs(at_s - old["trip_start_s"]), default=-np.inf)
+        if not -_EARLY_S <= start_s < record.duration_s:
+            continue
+        others = alike[old["seat"], old["judged_behaviour"], old["origin"]]
+        same = [
+            (abs(from_s - start_s), place)
+            for place, from_s, to_s in others
+            if from_s < start_s + length_s and start_s < to_s
+        ]
+        if free := [place for _, place in sorted(same) if place not in taken]:
+            rows[free[0]]["event_id"] = old["event_id"]
+            taken.add(free[0])
+        elif not same and keep_upheld and old["verdict"] in ("confirmed", "relabelled"):
+            rows.append(old | {"trip": record.trip, "trip_start_s": round(max(start_s, 0), 3)})
+    return pl.DataFrame(rows, schema=EVENT_SCHEMA).sort("trip_start_s", maintain_order=True)
 
 
 def curves(results: Results, record: TripRecord) -> dict[tuple[str, str, str], Curve]:
@@ -80,33 +132,39 @@ def clear_share(record: TripRecord) -> float:
     )
 
 
-def _outcome(record: TripRecord, events: pl.DataFrame) -> Outcome:
-    findings, filmed = set(events.filter(status="finding")["behaviour"]), record.filmed[1] > 0
-    doubt = bool(record.problems or record.camera_faults or record.long_blind_s or record.seat_doubt)
-    return outcome(findings, record.coverage, clear_share(record), filmed, doubt)
+def policy_of(record: TripRecord) -> Policy:
+    """The one under which a trip is judged again when none is given: the user's own, or today's of that name."""
+    return stored_policy(record.policy_settings) if record.own_policy else load_policy(record.policy)
 
 
-def _with_verdicts(results: Results, record: TripRecord, verdicts: Verdicts) -> TripRecord:
-    if not verdicts.mention(record):
-        return record
-    return settle(results, record, results.events([record.trip]), verdicts)
-
-
-def _judge_stored(path: Path, trips: Sequence[str], policy: Policy) -> list[TripRecord]:
-    results, records = Results(path), []
+def _judge_stored(path: Path, due: Sequence[tuple[str, Policy]]) -> dict[str, TripRecord | str]:
+    """Each trip's new record, or why it has none."""
+    results, done = Results(path), dict[str, TripRecord | str]()
     verdicts = Verdicts(results)
-    for trip in trips:
-        record = results.record(trip)
-        judgement = _judgement(record, results.signals(trip), policy)
-        record, events = _judged(record, judgement, policy)
-        notes = [note for note in record.notes if not note.startswith(SAMPLING_NOTE)]
-        if (unseen_s := spans.total(dense_time_wanted(judgement.seats.values()))) >= 0.5:
-            notes.append(
-                f"{SAMPLING_NOTE}: {unseen_s:.0f} s need denser samples, and events there may be missing. "
-                "Scan again with this policy to fill them in."
-            )
-        records.append(settle(results, record.model_copy(update={"notes": notes}), events, verdicts))
-    return records
+    for trip, policy in due:
+        try:
+            done[trip] = _judge_one(results, results.record(trip), policy, verdicts)
+        except OSError:
+            raise
+        except Exception as error:
+            done[trip] = str(error) if isinstance(error, StoreError) else as_a_bug(error)
+    return done
+
+
+def _judge_one(results: Results, old: TripRecord, policy: Policy, verdicts: Verdicts) -> TripRecord:
+    judgement = _judgement(old, results.signals(old.trip), policy)
+    record, events = _judged(old, judgement, policy)
+    with suppress(StoreError):
+        events = carried_over(events, results.events([old.trip]), record, keep_upheld=False)
+    notes = [note for note in record.notes if not note.startswith(SAMPLING_NOTE)]
+    if (unseen_s := spans.total(dense_time_wanted(judgement.seats.values()))) >= 0.5:
+        notes.append(
+            f"{SAMPLING_NOTE}: {unseen_s:.0f} s need denser samples, and events there may be missing. "
+            "Scan again with this policy to fill them in."
+        )
+    record, events = with_verdicts(record.model_copy(update={"notes": notes}), events, verdicts)
+    results.save(record, events)
+    return record
 
 
 def _judgement(record: TripRecord, signals: Signals, policy: Policy) -> Judgement:
@@ -120,6 +178,7 @@ def _judged(record: TripRecord, judgement: Judgement, policy: Policy) -> tuple[T
             "policy": policy.name,
             "policy_settings": judgement.context.policy.model_dump(mode="json"),
             "policy_sha256": policy.sha256,
+            "own_policy": policy.name not in SHIPPED or policy != load_policy(policy.name),
             "phases": judgement.context.phases,
             "observed": {
                 seat: {name: list(map(tuple, time.round(3).tolist())) for name, time in own.items()}

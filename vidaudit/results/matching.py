@@ -1,114 +1,189 @@
-"""How a trip that a scan found stands to the trips already stored. Files are known by content."""
+"""How the trips that a scan found stand to each other and to those stored. Files are known by content."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from datetime import timedelta
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vidaudit.results.records import TripRecord
-from vidaudit.rules.policy import stored_policy
-from vidaudit.rules.settings import Policy
-from vidaudit.trips.trip import Trip
+import numpy as np
+
+from vidaudit import spans
+from vidaudit.results.records import StoredFile, TripOutline
+from vidaudit.results.versions import Recording, Versions
+from vidaudit.trips.trip import PlacedLog, Segment, Trip
+
+_MIN_PART_S = 1.0  # of a log
+
+
+@dataclass(eq=False)
+class Match:
+    """A trip that was found, less all that is counted elsewhere, purged, or a worse version of what is stored."""
+
+    found: Trip
+    trip: Trip
+    # The stored trips that it goes on from, and where each one's zero is on its clock.
+    stored: dict[str, float] = field(default_factory=dict)
+    beside: set[str] = field(default_factory=set)  # those that hold other parts of its logs
 
 
 def files_of(trip: Trip) -> dict[str, Path]:
     """By source."""
-    videos = {segment.source: segment.path for camera in trip.cameras for segment in camera.segments}
+    videos = {segment.source: segment.path for segment in segments_of(trip)}
     return videos | {s: p for log in trip.logs for s, p in zip(log.sources, log.log.paths, strict=True)}
 
 
-def without(trip: Trip, sources: Iterable[str]) -> Trip:
-    gone = set(sources)
-    cameras = [replace(c, segments=tuple(s for s in c.segments if s.source not in gone)) for c in trip.cameras]
-    logs = tuple(log for log in trip.logs if gone.isdisjoint(log.sources))
-    return replace(trip, cameras=tuple(camera for camera in cameras if camera.segments), logs=logs)
+def segments_of(trip: Trip) -> list[Segment]:
+    return [segment for camera in trip.cameras for segment in camera.segments]
+
+
+def without(trip: Trip, videos: Iterable[str], logs: Iterable[str]) -> Trip:
+    """Both are sources. One file can be a video and a log."""
+    videos, logs = set(videos), set(logs)
+    cameras = [replace(c, segments=tuple(s for s in c.segments if s.source not in videos)) for c in trip.cameras]
+    own = tuple(log for log in trip.logs if logs.isdisjoint(log.sources))
+    return replace(trip, cameras=tuple(camera for camera in cameras if camera.segments), logs=own)
 
 
 class TripMatcher:
-    def __init__(self, stored: Sequence[TripRecord], trips: Sequence[Trip]) -> None:
-        self.stored = {record.trip: record for record in stored}
-        self._found_paths = {str(path) for trip in trips for path in files_of(trip).values()}
-        self._by_video: dict[str, list[TripRecord]] = defaultdict(list)
-        self._by_vehicle: dict[str | None, list[TripRecord]] = defaultdict(list)
-        for record in stored:
-            self._by_vehicle[record.vehicle].append(record)
-            for sha256 in _videos(record):
-                self._by_video[sha256].append(record)
+    def __init__(self, versions: Versions, sha256s: Mapping[str, str]) -> None:
+        """`sha256s` is by source, and `versions` has placed them all."""
+        self.versions, self.sha256s = versions, sha256s
 
-    def of_vehicle(self, vehicle: str | None) -> list[TripRecord]:
-        return self._by_vehicle.get(vehicle, []) if vehicle else []
+    def recording(self, source: str) -> Recording:
+        return self.versions.of(self.sha256s[source])
 
-    def split(self, trip: Trip, sha256s: dict[str, str]) -> tuple[list[TripRecord], Trip | None]:
-        """Stored trips that hold some of this footage and some that is gone, and the rest of the trip.
+    def is_best(self, source: str) -> bool:
+        return self.recording(source).best == self.sha256s[source]
 
-        Loop recording erases the start of a trip. Storing what is left in its place would lose the start, and
-        storing it beside would count it twice.
-        """
-        here = set(sha256s.values())
-        sharing = {record.trip: record for sha256 in here for record in self._by_video[sha256]}
-        fuller = [
-            record
-            for record in sharing.values()
-            if any(f.kind == "video" and f.sha256 not in here and f.path not in self._found_paths for f in record.files)
-        ]
-        if not fuller:
-            return [], trip
-        counted = {sha256 for record in fuller for sha256 in _videos(record)}
-        rest = without(trip, [s.source for c in trip.cameras for s in c.segments if sha256s[s.source] in counted])
-        if not all(any(each.name == camera.name for each in rest.cameras) for camera in trip.cameras):
-            return fuller, None
-        return fuller, _from(rest, min(camera.segments[0].trip_start_s for camera in rest.cameras))
+    def has_all_video_of(self, trip: TripOutline) -> bool:
+        videos = (self.versions.of(file.sha256) for file in trip.files if file.kind == "video")
+        return all(recording.is_here and not recording.tombstones for recording in videos)
 
-    def flight_policy(self, sha256s: dict[str, str]) -> Policy | None:
-        """The policy under which this footage was stored as a flight, if it was."""
-        flights = (record for sha256 in sha256s.values() for record in self._by_video[sha256] if record.is_flight)
-        return next((stored_policy(record.policy_settings) for record in flights), None)
+    def paths_of(self, trip: Trip) -> list[Path]:
+        """Of its files and their copies."""
+        return sorted({path for source in files_of(trip) for path in self.recording(source).found})
 
-    def name_for(self, trip: Trip, sha256s: dict[str, str]) -> str:
-        """The trip's own name, unless other footage is stored under it: cards reuse their file names."""
-        record = self.stored.get(trip.name)
-        if record is None:
-            return trip.name
-        own = _videos(record) or {file.sha256 for file in record.files}
-        paths = {str(path) for path in files_of(trip).values()}
-        mended = record.problems and all(file.path in paths for file in record.files)
-        if mended or not own.isdisjoint(sha256s.values()):
-            return trip.name
-        return f"{trip.name}-{next(iter(sha256s.values()))[:8]}"
+    def refreshed(self, file: StoredFile, more_paths: Iterable[Path] = ()) -> StoredFile:
+        """The file with what is known of its recording: where it is now, where else it has been, and as what."""
+        recording = self.versions.of(file.sha256)
+        here = {str(path): sketch for path, (sha256, sketch) in recording.found.items() if sha256 == file.sha256}
+        path = file.path if file.path in here else next(iter(here), file.path)
+        before = (each for _, old in recording.stored for each in (old.path, *old.other_paths))
+        known = {
+            "path": path,
+            "sketch": here.get(path, file.sketch),
+            "other_paths": sorted({*before, *map(str, (*recording.found, *more_paths))} - {path}),
+            "earlier": sorted(recording.hashes - {file.sha256}) if file.sha256 == recording.best else file.earlier,
+        }
+        return file.model_copy(update=known)
 
-    def replaced_by(self, records: Sequence[TripRecord]) -> list[str]:
-        """Stored trips whose footage these records hold in full, after a move or a regrouping."""
-        names, held = {r.trip for r in records}, {file.sha256 for r in records for file in r.files}
-        return [
-            name
-            for name, record in self.stored.items()
-            if name not in names and (_videos(record) or {file.sha256 for file in record.files}) <= held
-        ]
+    def match(self, trips: Sequence[Trip]) -> list[Match]:
+        matches = self._without_copies(trips)
+        for match in matches:
+            segments = segments_of(match.found)
+            for segment in segments:  # the last shared file is the nearest to what is new
+                for trip, file in self.recording(segment.source).stored:
+                    if file.kind == "video":
+                        match.stored[trip.trip] = segment.trip_start_s - file.trip_start_s
+            gone = [s.source for s in segments if self.recording(s.source).tombstones or not self.is_best(s.source)]
+            match.trip = without(match.found, gone, ())
+        found = {name for match in matches for name in match.stored}
+        filmed = [log for match in matches if match.found.cameras for log in match.found.logs]
+        placed = {self.recording(source) for log in filmed for source in log.sources if self.is_best(source)}
+        for match in matches:
+            logs = [part for log in match.found.logs for part in self._free_parts(match, log, found, placed)]
+            for log in logs:
+                for trip, file in self._stored_logs(log):
+                    if not trip.is_filmed and _overlaps(file, log):
+                        match.stored[trip.trip] = log.trip_start_s - file.trip_start_s
+            match.trip = replace(match.trip, logs=tuple(log for log in logs if all(map(self.is_best, log.sources))))
+        return matches
+
+    def groups(self, matches: Sequence[Match], stored: Mapping[str, TripOutline]) -> list[list[Match]]:
+        """The matches that share out a stored trip's files, and so must be stored together or not at all."""
+        holders: dict[Recording, list[Match]] = defaultdict(list)
+        for match in matches:
+            for source in files_of(match.found):
+                holders[self.recording(source)].append(match)
+        group_of = {match: [match] for match in matches}
+        for match in matches:
+            files = (file for name in match.stored for file in stored[name].files)
+            for other in (each for file in files for each in holders.get(self.versions.of(file.sha256), ())):
+                if (own := group_of[match]) is not (others := group_of[other]):
+                    own += others
+                    group_of |= dict.fromkeys(others, own)
+        return list({id(group): group for group in group_of.values()}.values())
+
+    def _stored_logs(self, log: PlacedLog) -> Iterator[tuple[TripOutline, StoredFile]]:
+        pairs = (pair for source in log.sources for pair in self.recording(source).stored)
+        return ((trip, file) for trip, file in pairs if file.kind != "video")
+
+    def _free_parts(self, match: Match, log: PlacedLog, found: set[str], placed: set[Recording]) -> list[PlacedLog]:
+        """A filmed trip keeps its part of a log, unless this scan has both its video and a trip for that log."""
+        taken = [each.window_s for source in log.sources for each in self.recording(source).tombstones]
+        for trip, file in self._stored_logs(log):
+            if trip.is_filmed and not (trip.trip in found and self.versions.of(file.sha256) in placed):
+                taken.append((file.skip_s, file.duration_s))
+                match.beside |= {trip.trip} if _overlaps(file, log) else set()
+        if not taken:
+            return [log]
+        free = spans.lasting(spans.subtract(np.array([[log.skip_s, log.duration_s]]), spans.merge(taken)), _MIN_PART_S)
+        return [replace(log, skip_s=from_s, duration_s=to_s) for from_s, to_s in free.tolist()]
+
+    def _without_copies(self, trips: Sequence[Trip]) -> list[Match]:
+        """Trips that share footage become one, and of a log's copies the one that serves the most trips stays."""
+        holder: dict[Recording, Match] = {}
+        matches: list[Match] = []
+        for trip in sorted(trips, key=self._precedence):
+            matches.append(match := Match(trip, trip))
+            for other in dict.fromkeys(filter(None, (holder.get(self.recording(s.source)) for s in segments_of(trip)))):
+                matches.remove(match)
+                other.found, match = self._joined(other.found, match.found), other
+            holder |= {self.recording(segment.source): match for segment in segments_of(match.found)}
+
+        filmed = Counter(source for m in matches if m.found.cameras for log in m.found.logs for source in log.sources)
+        chosen: dict[Recording, str] = {}
+        claims = [(source, match) for match in matches for log in match.found.logs for source in log.sources]
+        for source, match in sorted(claims, key=lambda claim: (not self.is_best(claim[0]), -filmed[claim[0]])):
+            first = chosen.setdefault(self.recording(source), source)
+            # What a camera writes beside each clip is that clip's, even where it is alike for two.
+            if first != source and not any(source in log.sources and log.log.clip_start for log in match.found.logs):
+                match.found = without(match.found, (), [source])
+        return sorted((match for match in matches if files_of(match.found)), key=lambda match: match.found.name)
+
+    def _precedence(self, trip: Trip) -> tuple:
+        """Among copies, what the user has described comes first, and then what is where it was stored."""
+        files = files_of(trip).items()
+        moved = all(file.path != str(path) for source, path in files for _, file in self.recording(source).stored)
+        return not trip.is_flight, not trip.people, moved, -trip.duration_s, trip.name
+
+    def _joined(self, first: Trip, second: Trip) -> Trip:
+        """The first trip, with what only the second holds or holds better."""
+        placed = {self.recording(segment.source): segment for segment in segments_of(first)}
+        pairs = [(placed[own], s) for s in segments_of(second) if (own := self.recording(s.source)) in placed]
+        shift_s = pairs[0][0].trip_start_s - pairs[0][1].trip_start_s
+        worse = {own.source for own, other in pairs if self.is_best(other.source) and not self.is_best(own.source)}
+        doubles = {other.source for own, other in pairs if own.source not in worse}
+        logged = {self.recording(s) for log in first.logs for s in log.sources if self.is_best(s)}
+        known_logs = [s for log in second.logs for s in log.sources if self.recording(s) in logged]
+        first, second = without(first, worse, ()), without(second, doubles, known_logs)
+
+        def shifted(parts: tuple) -> tuple:
+            return tuple(replace(part, trip_start_s=part.trip_start_s + shift_s) for part in parts)
+
+        cameras = {camera.name: camera for camera in first.cameras}
+        for camera in second.cameras:
+            segments = (*cameras.get(camera.name, replace(camera, segments=())).segments, *shifted(camera.segments))
+            cameras[camera.name] = replace(camera, segments=tuple(sorted(segments, key=lambda s: s.trip_start_s)))
+        return replace(
+            first,
+            cameras=tuple(cameras.values()),
+            logs=first.logs + shifted(second.logs),
+            road=first.road or shifted(second.road),
+            duration_s=max(first.duration_s, second.duration_s + shift_s),
+        )
 
 
-def _videos(record: TripRecord) -> set[str]:
-    return {file.sha256 for file in record.files if file.kind == "video"}
-
-
-def _from(trip: Trip, start_s: float) -> Trip:
-    """The trip from this moment on, with its clock started again."""
-    cameras = [
-        replace(c, segments=tuple(replace(s, trip_start_s=s.trip_start_s - start_s) for s in c.segments))
-        for c in trip.cameras
-    ]
-    logs = [
-        replace(log, trip_start_s=log.trip_start_s - start_s, skip_s=max(log.skip_s, start_s - log.trip_start_s))
-        for log in trip.logs
-    ]
-    return replace(
-        trip,
-        name=f"{trip.name}-{round(start_s)}s",
-        duration_s=trip.duration_s - start_s,
-        cameras=tuple(cameras),
-        road=tuple(replace(s, trip_start_s=s.trip_start_s - start_s) for s in trip.road),
-        logs=tuple(log for log in logs if log.skip_s < log.duration_s),
-        start_local=trip.start_local and trip.start_local + timedelta(seconds=start_s),
-        start_utc=trip.start_utc and trip.start_utc + timedelta(seconds=start_s),
-        rests=tuple((seat, from_s - start_s, to_s - start_s) for seat, from_s, to_s in trip.rests),
-    )
+def _overlaps(file: StoredFile, log: PlacedLog) -> bool:
+    shared_s = min(file.duration_s, log.duration_s) - max(file.skip_s, log.skip_s)
+    return shared_s >= min(_MIN_PART_S, (file.duration_s - file.skip_s) / 2)

@@ -1,15 +1,25 @@
 """Deleting trips with all that was kept about them. Source footage is never touched."""
 
-import shutil
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date, timedelta
-from pathlib import Path
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path, PurePath
+from typing import Literal
+
+from pydantic import BaseModel, Field
 
 from vidaudit.results.cache import Cache
 from vidaudit.results.folder import Results
+from vidaudit.results.purged import Purged
 from vidaudit.results.records import TripRecord
+from vidaudit.results.summary import CardProblem, Summary
 from vidaudit.results.verdicts import Verdicts
+from vidaudit.rules.policy import load_policy
+from vidaudit.tables import squash
+
+_UNDER_WAY = "purging.json"
+_OURS = re.compile(r"[0-9a-f]{64}/([0-9a-f]{20}[-_\d]*\.(jpg|mp4)|\.partial-.*)")  # under evidence/
 
 
 def delete_by(record: TripRecord) -> date | None:
@@ -21,42 +31,108 @@ def expired(records: Sequence[TripRecord], today: date) -> list[TripRecord]:
     return [record for record in records if (day := delete_by(record)) and day <= today]
 
 
-@dataclass(frozen=True)
-class Purge:
-    """What would go."""
+class Receipt(BaseModel):
+    """Proof of a purge, which says nothing of whom it was about."""
 
-    records: list[TripRecord]
-    sha256s: set[str]  # their files, less any that a remaining trip shares
-    evidence: list[Path]
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    chosen_by: Literal["person", "dates", "retention"]
+    trips: int
     pictures: int
     verdicts: int
+    problems: int
+    files_left: int
+
+    @property
+    def file(self) -> str:
+        return f"receipts/{self.at:%Y-%m-%dT%H%M%S.%f}.json"
 
 
-def plan(results: Results, records: list[TripRecord]) -> Purge:
+class Purge(BaseModel):
+    """What is to go. It is stored while it is carried out, so that it can be finished."""
+
+    records: list[TripRecord]
+    card_problems: list[CardProblem]
+    left: list[str]  # the footage and logs that are still there, for the user to delete
+    shared: list[str]  # those of them that are a remaining trip's too
+    receipt: Receipt
+
+
+def plan(
+    results: Results, stored: Sequence[TripRecord], records: list[TripRecord], person: str | None, dated: bool
+) -> Purge:
     going = {record.trip for record in records}
-    kept = {f.sha256 for record in results.records() if record.trip not in going for f in record.files}
-    own = {file.sha256 for record in records for file in record.files}
-    # A shared file's pictures go too, since they may show this person; they are cut again when needed.
-    # So do those of files that a rescan has left in no trip.
-    safe = kept - own
-    folders = [path for path in results.path.glob("evidence/*") if path.is_dir() and path.name not in safe]
-    pictures = sum(1 for folder in folders for _ in folder.iterdir())
+    kept = [record for record in stored if record.trip not in going]
+    paths = {path for record in records for file in record.files for path in (file.path, *file.other_paths)}
+    # A broken file goes with the last trip in its folder, with the name in its path, or when it is old.
+    emptied = {PurePath(path).parent for path in paths} - {PurePath(f.path).parent for r in kept for f in r.files}
+    due = date.today() - timedelta(load_policy("fleet").retention_days)
+    problems = [
+        each
+        for each in Summary(results).card_problems
+        if PurePath(each.path).parent in emptied
+        or (squash(person) in squash(each.path or each.file) if person else not dated and each.since <= due)
+    ]
+    left = sorted(path for path in {*paths, *(each.path for each in problems)} if Path(path).is_file())
     verdicts = Verdicts(results)
-    return Purge(records, own - kept, folders, pictures, sum(len(verdicts.latest(r)) for r in records))
+    receipt = Receipt(
+        chosen_by="person" if person else "dates" if dated else "retention",
+        trips=len(records),
+        pictures=len(_pictures(results, records, kept)),
+        verdicts=sum(len(verdicts.latest(record)) for record in records),
+        problems=len(problems),
+        files_left=len(left),
+    )
+    shared = {path for record in kept for file in record.files for path in (file.path, *file.other_paths)} & set(left)
+    return Purge(records=records, card_problems=problems, left=left, shared=sorted(shared), receipt=receipt)
 
 
 def carry_out(results: Results, purge: Purge) -> None:
-    """Call with the folder locked. The trips go last, so that a purge cut short can be run again."""
-    for folder in purge.evidence:
-        shutil.rmtree(folder)
+    """Call with the folder locked."""
+    results.write_json(_UNDER_WAY, purge)
+    finish(results)
+
+
+def under_way(results: Results) -> Purge | None:
+    return results.read_json(_UNDER_WAY, Purge, "delete it, and purge again")
+
+
+def finish(results: Results) -> bool:
+    """Carry out the purge that is under way, if any. Each step can be taken again. Call with the folder locked."""
+    if not (purge := under_way(results)):
+        return False
+    purged, going = Purged.load(results), {record.trip for record in purge.records}
+    purged.add(file for record in purge.records for file in record.files)
+    purged.save(results)
+    for trip in going:
+        results.remove(trip)
+    kept = results.records()
+    for path in _pictures(results, purge.records, kept):
+        path.unlink()
+        with suppress(OSError):  # until it is empty
+            path.parent.rmdir()
+    for sha256 in _hashes(purge.records):
+        with suppress(OSError):
+            (results.path / "evidence" / sha256).rmdir()
     with Cache(results) as cache:
-        cache.forget(purge.sha256s)
-    going = {record.trip for record in purge.records}
-    remaining = [record for record in results.records() if record.trip not in going]
-    Verdicts(results).erase(purge.records, keep=remaining)
-    named = {problem for record in purge.records for problem in record.problems}
-    named -= {problem for record in remaining for problem in record.problems}
-    problems = [problem for problem in results.problems() if problem not in named]
-    for record in purge.records:
-        results.remove(record.trip)
-    results.write_summary(problems)
+        cache.keep_only(_hashes(kept) - _hashes(purge.records))
+    Verdicts(results).keep_only(kept)
+    summary = Summary(results)
+    summary.card_problems = [each for each in summary.card_problems if each not in purge.card_problems]
+    summary.skipped = {}
+    summary.write()
+    results.sweep()
+    results.folder("receipts")
+    results.write_json(purge.receipt.file, purge.receipt, indent=1)
+    (results.path / _UNDER_WAY).unlink()
+    return True
+
+
+def _hashes(records: Sequence[TripRecord]) -> set[str]:
+    return {sha256 for record in records for file in record.files for sha256 in file.hashes}
+
+
+def _pictures(results: Results, going: Sequence[TripRecord], kept: Sequence[TripRecord]) -> list[Path]:
+    """A shared file's go too, since they may show this person, and so do those of files that are in no trip."""
+    safe = _hashes(kept) - _hashes(going)
+    paths = (path for path in results.path.glob("evidence/*/*") if path.parent.name not in safe)
+    return [path for path in paths if _OURS.fullmatch(f"{path.parent.name}/{path.name}")]

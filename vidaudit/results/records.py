@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from vidaudit.errors import Problem
+from vidaudit.results.sketch import Sketch
 from vidaudit.terms import Phase
 
 FORMAT_VERSION = 2
@@ -50,6 +51,23 @@ class StoredFile(BaseModel):
     skip_s: float = 0.0  # its first seconds repeat the file before, and count once
     track: int = 0  # among the file's video tracks
     seat: str | None = None  # set when this camera films one seat of two
+    streams: list[str] = []  # of the signals, those that a log gave
+    sketch: Sketch | None = None
+    other_paths: list[str] = []  # wherever else it has been seen, and the road camera's file beside it
+    earlier: list[str] = []  # its hashes from before it grew or was mended
+
+    @property
+    def hashes(self) -> list[str]:
+        return [self.sha256, *self.earlier]
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """Its part of the trip."""
+        return self.trip_start_s + self.skip_s, self.trip_start_s + self.duration_s
+
+    @property
+    def gives(self) -> list[str]:
+        return self.streams or [self.kind, "road" if self.kind == "video" else "track"]
 
 
 class Provenance(BaseModel):
@@ -57,6 +75,7 @@ class Provenance(BaseModel):
     models: dict[str, str]  # name to SHA-256
     device: str  # what really ran
     sampling: Literal["adaptive", "exhaustive"]
+    taught: list[str] = []  # of the models, the user's own
 
 
 class Rest(BaseModel):
@@ -90,41 +109,60 @@ class Occupancy(BaseModel):
         return max((place.seen_s for place in self.places), default=0)
 
 
-class TripRecord(BaseModel):
-    """`trip.json`. Times are on the trip's clock."""
+class TripOutline(BaseModel):
+    """What is read of every stored trip on every scan, which is a small part of its record."""
 
     format_version: int = FORMAT_VERSION
     trip: str  # file-safe, and the name of its folder
-    fingerprint: str  # of all that was measured: files, settings and models
     scanned_on: date
     files: list[StoredFile]
-    skipped: dict[str, str] = {}  # its other files, by source, with the reason
     duration_s: float
-    start_local: datetime | None = None  # the wall clock, without a zone
-    start_utc: datetime | None = None
     people: dict[str, str] = {}  # by seat
     vehicle: str | None = None
-    camera: str | None = None
-    flight_number: str | None = None
     is_flight: bool = False
-    seats: list[str] = ["driver"]
     occupancy: Occupancy | None = None
-    seat_doubt: str | None = None  # why the driver is not known for sure
-    rests: list[Rest] = []
     problems: list[Problem] = []
     provenance: Provenance
 
     # What judging adds.
     policy: str = ""
-    policy_settings: dict[str, Any] = {}
     policy_sha256: str = ""
-    phases: list[tuple[float, float, Phase]] = []
-    observed: dict[str, dict[str, list[tuple[float, float]]]] = {}  # seat, behaviour, spans
     not_assessed: dict[str, str] = {}  # behaviour to the reason
-    camera_faults: dict[str, float] = {}  # seconds, by kind
-    long_blind_s: float = 0.0  # the longest stretch with the eyes unseen, if it is too long
     coverage: dict[str, float] = {}
     outcome: Literal["findings", "clear", "partial", "unobserved"] = "unobserved"
+    findings: int | None = None
+
+    @property
+    def is_filmed(self) -> bool:
+        return any(file.kind == "video" for file in self.files)
+
+
+class TripRecord(TripOutline):
+    """`trip.json`. Times are on the trip's clock."""
+
+    fingerprint: str  # of all that was measured: files, settings and models
+    former_names: list[str] = []  # of the trips that it has taken in
+    skipped: dict[str, str] = {}  # its other files, by source, with the reason
+    start_local: datetime | None = None  # the wall clock, without a zone
+    start_utc: datetime | None = None
+    clock_doubt_s: float = 0.0  # by which `start_local` may be wrong
+    vehicle_declared: bool = False
+    camera: str | None = None
+    flight_number: str | None = None
+    seats: list[str] = ["driver"]
+    seat_doubt: str | None = None  # why the driver is not known for sure
+    rests: list[Rest] = []
+    time_zone: str | None = None
+    drive_side: Literal["left", "right"] | None = None
+    seat_regions: dict[str, tuple[float, float, float, float]] = {}
+
+    # What judging adds.
+    policy_settings: dict[str, Any] = {}
+    own_policy: bool = False  # the user's, whatever its name
+    phases: list[tuple[float, float, Phase]] = []
+    observed: dict[str, dict[str, list[tuple[float, float]]]] = {}  # seat, behaviour, spans
+    camera_faults: dict[str, float] = {}  # seconds, by kind
+    long_blind_s: float = 0.0  # the longest stretch with the eyes unseen, if it is too long
     notes: list[str] = []
 
     @property
@@ -133,7 +171,7 @@ class TripRecord(BaseModel):
         videos = [file for file in self.files if file.kind == "video"]
         if not videos or len(videos) == len(self.files):
             return 0, self.duration_s if videos else 0
-        return min(f.trip_start_s for f in videos), max(f.trip_start_s + f.duration_s for f in videos)
+        return min(f.span[0] for f in videos), max(f.span[1] for f in videos)
 
     def file_at(self, t_s: float, kind: str = "video", seat: str | None = None) -> StoredFile | None:
         """The last file of this kind that starts by `t_s`, or else the first."""

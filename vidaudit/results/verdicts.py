@@ -12,13 +12,14 @@ import polars as pl
 from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
 
-from vidaudit.errors import AuditError
+from vidaudit.errors import AuditError, StoreError
 from vidaudit.files import write_whole
 from vidaudit.results.folder import Results
 from vidaudit.results.records import TripRecord
 
 FORMAT_VERSION = 1
 MAX_COMMENT_CHARS = 2000
+_MAX_LINE_BYTES = 1 << 16
 
 # An event that has grown by more than this, and more than doubled, holds footage that nobody looked at.
 _MAX_GROWTH_S = 10.0
@@ -40,7 +41,7 @@ class Anchor(BaseModel):
 class Verdict(BaseModel):
     """One line of the log: on an event, on a sampled unflagged stretch, or taking another line back."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = Field(default=FORMAT_VERSION, le=FORMAT_VERSION)
     id: str = Field(default_factory=lambda: uuid4().hex)
     at: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     reviewer: str
@@ -85,10 +86,12 @@ class Verdicts:
     def add(self, verdict: Verdict) -> Verdict:
         """Append to the log. It is on the disk when this returns."""
         with self._lock, open(self._path, "ab+", opener=lambda p, flags: os.open(p, flags, 0o600)) as log:
-            if log.seek(0, os.SEEK_END):
-                log.seek(-1, os.SEEK_END)
-                if log.read(1) != b"\n":  # a crash cut the last line short
-                    log.write(b"\n")
+            start = log.seek(max(log.seek(0, os.SEEK_END) - _MAX_LINE_BYTES, 0))
+            last = (tail := log.read()).rpartition(b"\n")[2]
+            if last and _is_torn(last):
+                log.truncate(start + len(tail) - len(last))
+            elif last:
+                log.write(b"\n")
             log.write(_line(verdict))
             log.flush()
             os.fsync(log.fileno())
@@ -99,29 +102,19 @@ class Verdicts:
         """Take a verdict back. Any that it had replaced stands again."""
         self.add(Verdict(reviewer=reviewer, decision="undone", undoes=verdict_id))
 
-    def erase(self, records: Sequence[TripRecord], keep: Sequence[TripRecord]) -> None:
-        """Remove every line about these trips, unless it is about a kept one too. Only for purging."""
-
-        def about(trips: Sequence[TripRecord]) -> set[str]:
-            return {
-                verdict.id
-                for file in (file for record in trips for file in record.files)
-                for _, verdict, anchor in self._by_file.get(file.sha256, ())
-                # A day-long log is shared by many trips, each with its own part.
-                if file.kind == "video" or (anchor.end_s > file.skip_s and anchor.start_s < file.duration_s)
-            }
-
+    def keep_only(self, records: Sequence[TripRecord]) -> None:
+        """Remove every line that is about none of these trips. Only for purging."""
         with self._lock:
             lines = list(self._read())
             self._index(lines)
-            if gone := about(records) - about(keep):
-                lines = [line for line in lines if line.id not in gone and line.undoes not in gone]
-                write_whole(self._path, b"".join(map(_line, lines)))
-                self._index(lines)
+            kept = {verdict.id for record in records for _, verdict, _, _ in self._about(record)}
+            if len(left := [line for line in lines if (line.undoes or line.id) in kept]) < len(lines):
+                write_whole(self._path, b"".join(map(_line, left)))
+                self._index(left)
 
     def mention(self, record: TripRecord) -> bool:
         """Whether any line is about this trip's files, even one that was undone."""
-        return any(file.sha256 in self._by_file for file in record.files)
+        return any(sha256 in self._by_file for file in record.files for sha256 in file.hashes)
 
     def of_events(self, events: pl.DataFrame, record: TripRecord) -> dict[str, Verdict]:
         """Who decided what, when and why, by `event_id`. Unreviewed events are absent."""
@@ -155,14 +148,20 @@ class Verdicts:
         schema = dict.fromkeys(("behaviour", "status", "verdict"), pl.String)
         return events.with_columns(pl.DataFrame(rows, schema=schema, orient="row"))
 
+    def _about(self, record: TripRecord) -> Iterator[tuple[int, Verdict, float, float]]:
+        """Every line on this trip's time. A long log, or a clip in which the driver changed, is other trips' too."""
+        for file in record.files:
+            for order, verdict, anchor in (line for sha256 in file.hashes for line in self._by_file.get(sha256, ())):
+                start_s, end_s = file.trip_start_s + anchor.start_s, file.trip_start_s + anchor.end_s
+                if end_s > 0 and start_s < record.duration_s + _MIN_LENGTH_S:
+                    yield order, verdict, start_s, end_s
+
     def _alike(self, record: TripRecord) -> dict[tuple[str, str | None, str], list[Placed]]:
         """The standing verdicts on this trip's files by seat, behaviour and origin, oldest first."""
         placed: dict[int, Placed] = {}
-        for file in record.files:
-            for order, verdict, anchor in self._by_file.get(file.sha256, ()):
-                if verdict.id in self._standing:
-                    at_s = file.trip_start_s
-                    placed.setdefault(order, (verdict, at_s + anchor.start_s, at_s + anchor.end_s))
+        for order, verdict, start_s, end_s in self._about(record):
+            if verdict.id in self._standing:
+                placed.setdefault(order, (verdict, start_s, end_s))
         alike = defaultdict(list)
         for _, (verdict, start_s, end_s) in sorted(placed.items()):
             alike[verdict.seat, verdict.behaviour, verdict.origin].append((verdict, start_s, end_s))
@@ -171,16 +170,15 @@ class Verdicts:
     def _read(self) -> Iterator[Verdict]:
         lines = self._path.read_bytes().split(b"\n") if self._path.exists() else []
         for number, line in enumerate(lines, 1):
+            if not line.strip() or (number == len(lines) and _is_torn(line)):
+                continue
             try:
-                fields = json.loads(line)
-            except ValueError:
-                continue  # cut short by a crash, so never acknowledged
-            if isinstance(fields, dict) and fields.get("format_version", 0) > FORMAT_VERSION:
-                raise AuditError(f"{self._path}: written by a newer vidaudit; upgrade to open it")
-            try:
-                yield Verdict.model_validate(fields)
+                verdict = Verdict.model_validate_json(line)
             except ValidationError as error:
-                raise AuditError(f"{self._path}: line {number} is not a verdict; mend or remove it") from error
+                if not any(each["loc"] == ("format_version",) for each in error.errors()):
+                    raise StoreError(f"{self._path}: line {number} is not a verdict; mend or remove it") from error
+                raise AuditError(f"{self._path}: line {number} needs a newer vidaudit; upgrade to open it") from error
+            yield verdict
 
     def _index(self, lines: Iterable[Verdict]) -> None:
         self._standing: set[str] = set()
@@ -197,6 +195,15 @@ class Verdicts:
         self._standing.add(verdict.id)
         for anchor in verdict.anchors:
             self._by_file[anchor.sha256].append((self._count, verdict, anchor))
+
+
+def _is_torn(last_line: bytes) -> bool:
+    """Whether a crash cut it short, so that it was never acknowledged."""
+    try:
+        json.loads(last_line)
+    except ValueError:
+        return True
+    return False
 
 
 def _line(verdict: Verdict) -> bytes:

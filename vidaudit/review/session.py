@@ -15,8 +15,10 @@ from vidaudit.evidence import gather as evidence
 from vidaudit.report import charts
 from vidaudit.report.selection import Selection
 from vidaudit.results.folder import Results
-from vidaudit.results.judging import curves, settle
+from vidaudit.results.judging import curves, settled
 from vidaudit.results.records import EVENT_SCHEMA
+from vidaudit.results.summary import Summary
+from vidaudit.results.upkeep import writing
 from vidaudit.results.verdicts import MAX_COMMENT_CHARS, Verdict, Verdicts, anchors_of
 from vidaudit.review import queue, wording
 from vidaudit.review.queue import Item
@@ -195,22 +197,20 @@ class ReviewSession:
         """Bring the stored tables into line with the log, waiting for any scan to end."""
         while self.unsettled:
             try:
-                with self._results.locked():
-                    self._settle_all()
+                with writing(self._results) as summary:
+                    self._settle_all(summary)
             except AuditError:
                 if self._closing.wait(1):
                     self._settler.shutdown(wait=False, cancel_futures=True)
                     return
 
-    def _settle_all(self) -> None:
+    def _settle_all(self, summary: Summary) -> None:
         outcome_changed = False
         while self.unsettled:
             trip = self.unsettled.pop()
             if (self._results.trip_dir(trip) / "trip.json").exists():
                 # All read afresh: a scan or another reviewer may have written since the page was loaded.
                 record = self._results.record(trip)
-                before = record.outcome
-                settled = settle(self._results, record, self._results.events([trip]), Verdicts(self._results))
-                outcome_changed |= settled.outcome != before
+                outcome_changed |= settled(self._results, record, Verdicts(self._results)).outcome != record.outcome
         if outcome_changed:
-            self._results.write_summary()
+            summary.write()

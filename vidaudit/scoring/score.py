@@ -139,8 +139,9 @@ def _place(records: Sequence[TripRecord], labels: pl.DataFrame) -> tuple[dict[st
             continue
         seats = {file.seat for _, file in fits}
         seat = label["seat"] if label["seat"] in ("left", "right") else _only(seats)
-        # A video is in one trip, but a day-long log is shared out, and a label goes with its start.
-        shares = sorted(fits, key=lambda fit: fit[1].skip_s) if fits[0][1].kind != "video" else fits[:1]
+        # A day-long log is shared out, as is a clip in which the driver changed, and a label goes with its start.
+        same_kind = {record.trip: (record, file) for record, file in fits[::-1] if file.kind == fits[0][1].kind}
+        shares = sorted(same_kind.values(), key=lambda fit: fit[1].skip_s)
         owner = max(sum(file.skip_s <= label["start_s"] for _, file in shares) - 1, 0)
         for place, (record, file) in enumerate(shares):
             times = {

@@ -43,7 +43,7 @@ def seat_times(
     flagged = flags.partition_by("trip", "seat", as_dict=True, include_key=False)
     for record in records:
         for seat in record.seats:
-            footage = spans.merge([(f.trip_start_s, f.trip_start_s + f.duration_s) for f in _videos(record, seat)])
+            footage = spans.merge([file.span for file in _videos(record, seat)])
             found = flagged.get((record.trip, seat))
             yield (
                 record,

@@ -11,7 +11,7 @@ from vidaudit import dates
 from vidaudit.errors import InputError
 from vidaudit.sensors import blackvue
 from vidaudit.trips.config import matches
-from vidaudit.trips.discover import Found, Ledger
+from vidaudit.trips.discover import Found, Leftovers
 from vidaudit.trips.names import Name, read_name
 from vidaudit.video.probe import VideoInfo
 
@@ -57,29 +57,29 @@ def sidecar_name(path: Path) -> Name | None:
 
 
 def read_clips(
-    videos: list[Found], sidecars: list[Found], probe_all: ProbeAll, ledger: Ledger
+    videos: list[Found], sidecars: list[Found], probe_all: ProbeAll, leftovers: Leftovers
 ) -> tuple[list[Clip], list[Clip]]:
     """The clips to audit, and those of road cameras, which may carry their GPS."""
     cards: dict[Path, list[Clip]] = defaultdict(list)
     for found in videos:
         cards[found.card].append(Clip(found, read_name(found.path)))
-    clips = [clip for card in cards.values() for clip in _without_copies(_of_people(card, ledger), ledger)]
+    clips = [clip for card in cards.values() for clip in _without_copies(_of_people(card, leftovers), leftovers)]
     road = [
         clip
         for card in cards.values()
         for clip in card
         if clip.name.role == "road" and clip.name.kind not in _UNWATCHED
     ]
-    logs = _read_sidecars(sidecars, ledger)
+    logs = _read_sidecars(sidecars, leftovers)
     beside = {(log.found.card, log.name.stamp): log for log in logs}
     probed = probe_all([clip.found.path for clip in clips])
     for clip in clips:
         info = probed[clip.found.path]
         moment = clip.name.stamp
         if isinstance(info, InputError):
-            ledger.fault(clip.found, info)
+            leftovers.fault(clip.found, info)
         else:
-            _take_header(clip, info, ledger)
+            _take_header(clip, info, leftovers)
             moment = moment or (info.created if info.created and _FIRST_YEAR <= info.created.year < 2200 else None)
         if log := beside.get((clip.found.card, clip.name.stamp)):
             clip.start_s = log.start_s
@@ -89,14 +89,14 @@ def read_clips(
     return clips + logs, road
 
 
-def _of_people(card: list[Clip], ledger: Ledger) -> list[Clip]:
+def _of_people(card: list[Clip], leftovers: Leftovers) -> list[Clip]:
     has_rear = any(clip.name.role == "rear" for clip in card)
     with_cabin = {clip.name.series for clip in card if clip.name.role == "cabin"}
     kept, passed_over = [], []
     for clip in card:
         name, config = clip.name, clip.found.config
         if name.kind in _UNWATCHED and not clip.found.named:
-            ledger.skip(clip.found, _UNWATCHED[name.kind])
+            leftovers.skip(clip.found, _UNWATCHED[name.kind])
         elif config.cameras or config.camera:
             wanted: dict = config.cameras or {None: config.camera}
             if seats := [seat for seat, pattern in wanted.items() if _is_camera(clip, pattern)]:
@@ -110,17 +110,19 @@ def _of_people(card: list[Clip], ledger: Ledger) -> list[Clip]:
             clip.name = replace(name, role="unknown") if unsure else name
             kept.append(clip)
         elif name.series in with_cabin or (name.make and config.video_track is None):
-            ledger.skip(clip.found, f"{name.role} camera")
+            leftovers.skip(clip.found, f"{name.role} camera")
         else:  # "road" or "front" in a name of the user's own may mean anything
             clip.name = replace(name, role="unknown", channel="", series=name.series + name.channel)
             kept.append(clip)
     for clip in passed_over:
-        ledger.skip(clip.found, "not the camera that trip.toml names")
+        leftovers.skip(clip.found, "not the camera that trip.toml names")
     if passed_over and not any(clip.found.config.camera or clip.found.config.cameras for clip in kept):
         found = passed_over[0].found
-        del ledger.skipped[found.source]
+        del leftovers.skipped[found.source]
         key = "cameras" if found.config.cameras else "camera"
-        ledger.fault(found, f"'{key}' in trip.toml fits no video on this card or in this folder, so none was audited")
+        leftovers.fault(
+            found, f"'{key}' in trip.toml fits no video on this card or in this folder, so none was audited"
+        )
     return kept
 
 
@@ -129,15 +131,15 @@ def _is_camera(clip: Clip, pattern: str) -> bool:
     return channel in (clip.name.channel, clip.name.role.upper()) or matches(clip.found.path, pattern)
 
 
-def _without_copies(clips: list[Clip], ledger: Ledger) -> list[Clip]:
+def _without_copies(clips: list[Clip], leftovers: Leftovers) -> list[Clip]:
     originals = {(clip.name.stamp, clip.name.channel) for clip in clips if not clip.name.is_copy}
     copies = {clip for clip in clips if clip.name.is_copy and (clip.name.stamp, clip.name.channel) in originals}
     for clip in copies:
-        ledger.skip(clip.found, "a low-quality copy")
+        leftovers.skip(clip.found, "a low-quality copy")
     return [clip for clip in clips if clip not in copies]
 
 
-def _take_header(clip: Clip, info: VideoInfo, ledger: Ledger) -> None:
+def _take_header(clip: Clip, info: VideoInfo, leftovers: Leftovers) -> None:
     track, count = clip.found.config.video_track, len(info.sizes)
     clip.duration_s = max(info.duration_s, 0)
     if track is None:
@@ -145,10 +147,10 @@ def _take_header(clip: Clip, info: VideoInfo, ledger: Ledger) -> None:
     elif track < count:
         clip.tracks = (track,)
     else:
-        ledger.fault(clip.found, f"video_track in trip.toml is {track}, but its tracks are 0 to {count - 1}")
+        leftovers.fault(clip.found, f"video_track in trip.toml is {track}, but its tracks are 0 to {count - 1}")
 
 
-def _read_sidecars(sidecars: list[Found], ledger: Ledger) -> list[Clip]:
+def _read_sidecars(sidecars: list[Found], leftovers: Leftovers) -> list[Clip]:
     pairs: dict[Path, list[Found]] = defaultdict(list)
     for found in sidecars:
         pairs[found.path.with_suffix("")].append(found)
@@ -159,12 +161,12 @@ def _read_sidecars(sidecars: list[Found], ledger: Ledger) -> list[Clip]:
         outlines = {}
         for found in pair:
             if name.kind in _UNWATCHED and not found.named:
-                ledger.skip(found, _UNWATCHED[name.kind])
+                leftovers.skip(found, _UNWATCHED[name.kind])
                 continue
             try:
                 outlines[found] = blackvue.outline(found.path, name.stamp)
             except InputError as error:
-                ledger.fault(found, error)
+                leftovers.fault(found, error)
         if outlines:
             starts_s, durations_s, offsets_s = zip(*outlines.values(), strict=True)
             start_s = min(starts_s) + pair[0].config.video_offset_s

@@ -29,7 +29,7 @@ class Found:
 
 
 @dataclass
-class Ledger:
+class Leftovers:
     """What became of the files that are in no trip."""
 
     base: Path
@@ -51,19 +51,19 @@ class Ledger:
         self.problems.append(Problem(found.source, str(cause)))
 
 
-def discover(paths: Sequence[Path]) -> tuple[list[Found], Ledger]:
+def discover(paths: Sequence[Path]) -> tuple[list[Found], Leftovers]:
     given = sorted({path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths})
     try:
         base = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in given]))
     except ValueError as error:
         raise UsageError("the paths are on different drives; scan each drive by itself") from error
-    walk = _Walk(Ledger(base))
-    return sorted(walk.files(given), key=lambda found: found.source), walk.ledger
+    walk = _Walk(Leftovers(base))
+    return sorted(walk.files(given), key=lambda found: found.source), walk.leftovers
 
 
 class _Walk:
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
+    def __init__(self, leftovers: Leftovers) -> None:
+        self.leftovers = leftovers
         self._configs: dict[Path, FolderConfig | None] = {}
         self._seen: set[str] = set()
 
@@ -75,7 +75,7 @@ class _Walk:
             path, real, is_folder = waiting.popleft()
             if real in self._seen:
                 if not is_folder and path not in named:
-                    self.ledger.skipped[self.ledger.source(path)] = "a link to a file that is read already"
+                    self.leftovers.skipped[self.leftovers.source(path)] = "a link to a file that is read already"
                 continue
             self._seen.add(real)
             if not is_folder:
@@ -94,27 +94,31 @@ class _Walk:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
-            self.ledger.problems.append(Problem(self.ledger.source(folder), f"cannot be listed: {error.strerror}"))
+            self.leftovers.problems.append(
+                Problem(self.leftovers.source(folder), f"cannot be listed: {error.strerror}")
+            )
             return []
         if any(entry.name == RESULTS_MARKER for entry in entries):
-            self.ledger.skipped[self.ledger.source(folder)] = "a results folder"
+            self.leftovers.skipped[self.leftovers.source(folder)] = "a results folder"
             return []
         return [e for e in entries if not e.name.startswith(".") and e.name.lower() not in _SYSTEM_FOLDERS]
 
     def _file(self, path: Path, named: bool) -> Iterator[Found]:
-        source, config = self.ledger.source(path), self._config(path.parent)
+        source, config = self.leftovers.source(path), self._config(path.parent)
         if path.name.lower() == FILE_NAME:
             return
         if path.name.lower() == f"{FILE_NAME}.txt":
-            self.ledger.problems.append(Problem(source, f"these settings are not used; rename the file to {FILE_NAME}"))
+            self.leftovers.problems.append(
+                Problem(source, f"these settings are not used; rename the file to {FILE_NAME}")
+            )
         elif path.name.startswith("._"):
-            self.ledger.skipped[source] = "not footage"
+            self.leftovers.skipped[source] = "not footage"
         elif config is None:
-            self.ledger.skipped[source] = f"not audited until its {FILE_NAME} is mended"
+            self.leftovers.skipped[source] = f"not audited until its {FILE_NAME} is mended"
         elif os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises where a folder may not be entered
             yield Found(path, source, config.of(path), named)
         else:
-            self.ledger.problems.append(Problem(source, "cannot be read: a broken link, or no ordinary file"))
+            self.leftovers.problems.append(Problem(source, "cannot be read: a broken link, or no ordinary file"))
 
     def _config(self, folder: Path) -> FolderConfig | None:
         """None below a bad `trip.toml`: a guess could blame the wrong person, or put a flight in a fleet."""
@@ -129,7 +133,7 @@ class _Walk:
                         config = config.with_file(path)
                     except InputError as error:
                         message = f"{error}; the files in its folder were not audited"
-                        self.ledger.problems.append(Problem(self.ledger.source(path), message))
+                        self.leftovers.problems.append(Problem(self.leftovers.source(path), message))
                         config = None
                 self._configs[each] = config
             config = self._configs[each]

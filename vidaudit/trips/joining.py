@@ -9,7 +9,7 @@ from statistics import median
 from vidaudit import dates
 from vidaudit.sensors.log import LogSource
 from vidaudit.trips.clips import SIDECARS, Clip, is_set
-from vidaudit.trips.discover import Ledger
+from vidaudit.trips.discover import Leftovers
 from vidaudit.trips.draft import Draft
 from vidaudit.trips.trip import Camera, PlacedLog, Segment
 
@@ -51,7 +51,7 @@ class _Run:
         self.end_s = max(self.end_s, start_s + clip.duration_s)
 
 
-def join_clips(clips: list[Clip], driver: Callable[[Clip], Hashable], ledger: Ledger) -> list[Draft]:
+def join_clips(clips: list[Clip], driver: Callable[[Clip], Hashable], leftovers: Leftovers) -> list[Draft]:
     """`driver` says who drove in a clip: a trip ends where that changes."""
     groups: dict[Hashable, dict[str, list[Clip]]] = defaultdict(lambda: defaultdict(list))
     for clip in clips:
@@ -63,7 +63,7 @@ def join_clips(clips: list[Clip], driver: Callable[[Clip], Hashable], ledger: Le
     drafts = []
     for channels in groups.values():
         runs = [(channel, run) for channel, its in channels.items() for run in _runs(its, driver)]
-        own = [draft for together in _at_once(runs) if (draft := _draft(together, ledger))]
+        own = [draft for together in _at_once(runs) if (draft := _draft(together, leftovers))]
         for its in channels.values():
             _place_unclocked(its, own)
         drafts += own
@@ -197,7 +197,7 @@ def _coincide(a: _Run, b: _Run) -> bool:
     return a.start_s == b.start_s or shared_s > min(a.end_s - a.start_s, b.end_s - b.start_s) / 2
 
 
-def _draft(runs: list[tuple[str, _Run]], ledger: Ledger) -> Draft | None:
+def _draft(runs: list[tuple[str, _Run]], leftovers: Leftovers) -> Draft | None:
     zero_s = min(run.start_s for _, run in runs)
     tracks: dict[tuple[str, int], list[tuple[Clip, Segment]]] = defaultdict(list)
     logs, used = [], []
@@ -211,7 +211,7 @@ def _draft(runs: list[tuple[str, _Run]], ledger: Ledger) -> Draft | None:
             seen_to_s = max(seen_to_s, placed.start_s + clip.duration_s)
             if skip_s and skip_s > clip.duration_s - 0.05:
                 for found in clip.sidecars or (clip.found,):
-                    ledger.skip(found, "repeats what another file holds")
+                    leftovers.skip(found, "repeats what another file holds")
                 continue
             used.append(clip)
             if clip.sidecars:
@@ -232,7 +232,7 @@ def _draft(runs: list[tuple[str, _Run]], ledger: Ledger) -> Draft | None:
     first = next((clip for clip in used if clip.tracks), used[0])
     draft = Draft(first.found, first.found.card, max(run.end_s for _, run in runs) - zero_s, logs=logs)
     draft.unread = [each.clip.found.source for _, run in runs for each in run.clips if not each.clip.tracks]
-    draft.cameras, draft.on_card = _cameras(tracks, ledger), first.name.make is not None
+    draft.cameras, draft.on_card = _cameras(tracks, leftovers), first.name.make is not None
     _set_clocks(draft, min((run for _, run in runs), key=lambda run: run.start_s).first, used)
     return draft
 
@@ -245,7 +245,7 @@ def _sidecar_log(clip: Clip, start_s: float, skip_s: float) -> PlacedLog:
     return PlacedLog(source, sources, start_s, clip.duration_s, skip_s, "BlackVue", ".3gf" in kinds, ".gps" in kinds)
 
 
-def _cameras(tracks: dict[tuple[str, int], list[tuple[Clip, Segment]]], ledger: Ledger) -> list[Camera]:
+def _cameras(tracks: dict[tuple[str, int], list[tuple[Clip, Segment]]], leftovers: Leftovers) -> list[Camera]:
     cameras = []
     for (channel, track), pairs in sorted(tracks.items(), key=lambda each: each[0]):
         clip, several = pairs[0][0], any(len(clip.tracks) > 1 for clip, _ in pairs)

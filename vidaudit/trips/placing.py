@@ -10,7 +10,7 @@ from vidaudit.dates import DAY_S
 from vidaudit.errors import InputError
 from vidaudit.sensors import columns
 from vidaudit.tables import squash
-from vidaudit.trips.discover import Found, Ledger
+from vidaudit.trips.discover import Found, Leftovers
 from vidaudit.trips.draft import Draft
 from vidaudit.trips.recordings import Recording
 from vidaudit.trips.trip import PlacedLog
@@ -24,7 +24,7 @@ _ZONES_S = range(-12 * 3600, 14 * 3600 + 1, 1800)
 _SAME_START_S = 300
 
 
-def place_logs(recordings: list[Recording], drafts: list[Draft], ledger: Ledger) -> list[Draft]:
+def place_logs(recordings: list[Recording], drafts: list[Draft], leftovers: Leftovers) -> list[Draft]:
     """The trips with their logs, and further trips for the logs that stand alone."""
     board = _Board(drafts)
     near: dict[Found, list[Draft]] = {}
@@ -44,7 +44,7 @@ def place_logs(recordings: list[Recording], drafts: list[Draft], ledger: Ledger)
                 continue
         except InputError as error:
             if filmed:
-                ledger.fault(recording.found, f"{error}. It was audited as a trip by itself")
+                leftovers.fault(recording.found, f"{error}. It was audited as a trip by itself")
         board.add(_alone(recording))
     return board.drafts
 

@@ -10,7 +10,7 @@ from vidaudit import dates
 from vidaudit.errors import InputError
 from vidaudit.sensors import columns, read, series
 from vidaudit.sensors.log import LogSource, Part
-from vidaudit.trips.discover import Found, Ledger
+from vidaudit.trips.discover import Found, Leftovers
 from vidaudit.trips.names import stamp_in
 from vidaudit.trips.trip import PlacedLog
 
@@ -31,10 +31,10 @@ class Recording:
     flight_number: str | None
 
 
-def read_recordings(files: list[Found], ledger: Ledger) -> list[Recording]:
+def read_recordings(files: list[Found], leftovers: Leftovers) -> list[Recording]:
     groups: dict[Hashable, list[tuple[Found, Part]]] = defaultdict(list)
     for found in files:
-        if not (part := _read(found, ledger)):
+        if not (part := _read(found, leftovers)):
             continue
         key = found.path.parent, columns.recording_name(found.path), _on_wrist(found, part), part.clock
         # Two files of the same sensor are two recordings, whatever their names.
@@ -46,28 +46,28 @@ def read_recordings(files: list[Found], ledger: Ledger) -> list[Recording]:
             recordings.append(_recording(group))
         except InputError as error:
             for found, _ in group:
-                ledger.fault(found, error)
+                leftovers.fault(found, error)
     return recordings
 
 
-def _read(found: Found, ledger: Ledger) -> Part | None:
+def _read(found: Found, leftovers: Leftovers) -> Part | None:
     path = found.path
     if found.config.log_kind == "none" or path.parent.name == "meta":
-        ledger.skip(found, "not a sensor log")
+        leftovers.skip(found, "not a sensor log")
         return None
     try:
         part = read.read_part(path, found.config.hints, _on_wrist(found), partial=True)
     except InputError as error:
-        ledger.fault(found, error)
+        leftovers.fault(found, error)
         return None
     if part and part.streams:
         return part
     if part and columns.recording_name(path):
-        ledger.fault(found, "the log holds no readings")
+        leftovers.fault(found, "the log holds no readings")
     elif found.named:
-        ledger.fault(found, "neither a video nor a sensor log with columns that are known; see columns in trip.toml")
+        leftovers.fault(found, "neither a video nor a sensor log with columns that are known; see columns in trip.toml")
     else:  # apps leave empty files for the sensors that were off
-        ledger.skip(found, "an unused sensor" if part else "not a sensor log")
+        leftovers.skip(found, "an unused sensor" if part else "not a sensor log")
     return None
 
 

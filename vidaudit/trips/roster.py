@@ -20,6 +20,7 @@ _ALIASES = {
     "end": "to",
     "until": "to",
 }
+NO_NAME = "the roster has no "  # how the notes on a trip without one begin
 ANY_ZONE_S = 14 * 3600
 _MIN_SHARE = 0.9  # of the rostered part of a trip
 
@@ -50,6 +51,14 @@ class Roster:
     def vehicle(self, names: Iterable[str]) -> str | None:
         """The first of the names that is a vehicle here, as the roster spells it."""
         return next((self._vehicles[key] for key in map(squash, names) if key in self._vehicles), None)
+
+    def has_pilots(self, vehicle: str | None) -> bool:
+        return any(duty.seat != "driver" for duty in self._duties.get(squash(vehicle or ""), ()))
+
+    def changes(self, vehicle: str, local_s: float | None, utc_s: float | None) -> list[float]:
+        """When each of its duties starts and ends, in seconds from these readings of the two clocks."""
+        zeros = ((duty, utc_s if duty.is_utc else local_s) for duty in self._duties.get(squash(vehicle), ()))
+        return [at_s - zero_s for duty, zero_s in zeros if zero_s is not None for at_s in (duty.from_s, duty.to_s)]
 
     def people(
         self, vehicle: str, local_s: float | None, utc_s: float | None, duration_s: float, doubt_s: float = 0

@@ -16,13 +16,14 @@ from vidaudit.sensors import read
 from vidaudit.tables import tidy_name
 from vidaudit.trips.clips import VIDEO_SUFFIXES, Clip, ProbeAll, read_clips, sidecar_name
 from vidaudit.trips.config import Rest
-from vidaudit.trips.discover import Found, Ledger, discover
+from vidaudit.trips.discover import Found, Leftovers, discover
 from vidaudit.trips.draft import Draft
+from vidaudit.trips.flight_signs import FlightSigns
 from vidaudit.trips.joining import join_clips
 from vidaudit.trips.names import is_card_folder
 from vidaudit.trips.placing import home_of, place_logs
 from vidaudit.trips.recordings import read_recordings
-from vidaudit.trips.roster import ANY_ZONE_S, Roster
+from vidaudit.trips.roster import ANY_ZONE_S, NO_NAME, Roster
 from vidaudit.trips.telemetry import add_telemetry
 from vidaudit.trips.trip import Survey, Trip
 
@@ -42,29 +43,31 @@ _NOT_A_VEHICLE = re.compile(
 def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = None) -> Survey:
     """`probe_all` is called once, with the videos that may show the people."""
     duties = Roster(roster)
-    files, ledger = discover(paths)
-    videos, sidecars, logs = _by_kind(files, roster, ledger)
-    clips, road = read_clips(videos, sidecars, probe_all, ledger)
-    drafts = join_clips(clips, cache(partial(_driver, duties)), ledger)
+    files, leftovers = discover(paths)
+    videos, sidecars, logs = _by_kind(files, roster, leftovers)
+    clips, road = read_clips(videos, sidecars, probe_all, leftovers)
+    drafts = join_clips(clips, cache(partial(_driver, duties)), leftovers)
     add_telemetry(drafts, clips, road)
-    drafts = place_logs(read_recordings(logs, ledger), drafts, ledger)
+    drafts = place_logs(read_recordings(logs, leftovers), drafts, leftovers)
     drafts.sort(key=lambda draft: draft.first.source)
-    _blame_logs([*sidecars, *logs], drafts, ledger)
-    trips = [_trip(draft, duties, ledger) for draft in drafts]
-    _check_rests(drafts, trips, ledger)
+    _blame_logs([*sidecars, *logs], drafts, leftovers)
+    signs = FlightSigns(logs, drafts, leftovers, lambda found: duties.has_pilots(_rostered(duties, found)))
+    trips = [_trip(draft, duties, signs, leftovers) for draft in drafts]
+    _check_rests(drafts, trips, leftovers)
     by_file = defaultdict(list)
-    for problem in ledger.problems:
+    for problem in leftovers.problems:
         by_file[problem.file].append(problem)
     trips = [
         replace(trip, problems=tuple(sorted({problem for source in draft.unread for problem in by_file[source]})))
         for draft, trip in zip(drafts, trips, strict=True)
     ]
-    return Survey(trips, dict(sorted(ledger.skipped.items())), sorted(set(ledger.problems)), ledger.base)
+    skipped, problems = dict(sorted(leftovers.skipped.items())), sorted(set(leftovers.problems))
+    return Survey(trips, skipped, problems, leftovers.base, signs.sources(files), duties)
 
 
-def _blame_logs(logs: list[Found], drafts: list[Draft], ledger: Ledger) -> None:
+def _blame_logs(logs: list[Found], drafts: list[Draft], leftovers: Leftovers) -> None:
     """A log that cannot be read counts against the trip that it is named after, or the only one beside it."""
-    broken = {problem.file for problem in ledger.problems}
+    broken = {problem.file for problem in leftovers.problems}
     broken -= {source for draft in drafts for log in draft.logs for source in log.sources}
     for found in (found for found in logs if found.source in broken):
         near = [draft for draft in drafts if draft.first.path.is_relative_to(home_of(found))]
@@ -75,7 +78,7 @@ def _blame_logs(logs: list[Found], drafts: list[Draft], ledger: Ledger) -> None:
             owners[0].unread.append(found.source)
 
 
-def _check_rests(drafts: list[Draft], trips: list[Trip], ledger: Ledger) -> None:
+def _check_rests(drafts: list[Draft], trips: list[Trip], leftovers: Leftovers) -> None:
     """A rest that lies in none of the recordings that it is declared for was most likely typed in another zone."""
     declared: dict[tuple[Path, Rest], list[tuple[Draft, bool]]] = defaultdict(list)
     for draft, trip in zip(drafts, trips, strict=True):
@@ -85,7 +88,7 @@ def _check_rests(drafts: list[Draft], trips: list[Trip], ledger: Ledger) -> None
     for (_, rest), own in declared.items():
         for draft, _ in () if any(inside for _, inside in own) else own:
             times = " to ".join(f"{t:g} s" if isinstance(t, float) else str(t) for t in (rest.start, rest.end))
-            ledger.fault(
+            leftovers.fault(
                 draft.first,
                 f"the {rest.seat} seat's rest from {times} in trip.toml lies outside this flight; "
                 "give it by the camera's clock, or in seconds from the first frame",
@@ -93,7 +96,7 @@ def _check_rests(drafts: list[Draft], trips: list[Trip], ledger: Ledger) -> None
             draft.unread.append(draft.first.source)
 
 
-def _by_kind(files: list[Found], roster: Path | None, ledger: Ledger) -> tuple[list[Found], ...]:
+def _by_kind(files: list[Found], roster: Path | None, leftovers: Leftovers) -> tuple[list[Found], ...]:
     videos, sidecars, logs = [], [], []
     for found in files:
         suffix = found.path.suffix.lower()
@@ -102,13 +105,13 @@ def _by_kind(files: list[Found], roster: Path | None, ledger: Ledger) -> tuple[l
         elif sidecar_name(found.path):
             sidecars.append(found)
         elif roster and found.path.name == roster.name and found.path.samefile(roster):
-            ledger.skip(found, "the roster")
+            leftovers.skip(found, "the roster")
         elif read.suffix(found.path) in read.SUFFIXES:
             logs.append(found)
         elif found.named and suffix not in _UNREAD:
             videos.append(found)  # the decoder says what it is
         else:
-            ledger.skip(found, _UNREAD.get(suffix, "neither footage nor a log"))
+            leftovers.skip(found, _UNREAD.get(suffix, "neither footage nor a log"))
     return videos, sidecars, logs
 
 
@@ -126,35 +129,29 @@ def _rostered(roster: Roster, found: Found) -> str | None:
     return roster.vehicle([found.config.vehicle] if found.config.vehicle else reversed(found.path.parent.parts))
 
 
-def _trip(draft: Draft, roster: Roster, ledger: Ledger) -> Trip:
+def _trip(draft: Draft, roster: Roster, signs: FlightSigns, leftovers: Leftovers) -> Trip:
     config = draft.first.config
     has_speed = sum(log.duration_s - log.skip_s for log in draft.logs if log.has_gps) >= 0.8 * draft.duration_s
     logs = sorted(draft.logs + ([] if has_speed else draft.embedded), key=lambda log: log.trip_start_s)
     zero_s = min([0.0, *(log.trip_start_s + log.skip_s for log in logs)])
     end_s = max([draft.duration_s, *(log.trip_start_s + log.duration_s for log in draft.logs)])
     utc_s = None if draft.utc_is_assumed else draft.utc_s
-    is_flight = config.flight
-    if is_flight is None:
-        is_flight = draft.is_flight or bool(config.flight_number or config.rest)
-    rostered = _rostered(roster, draft.first)
-    people: dict[str, str] = {}
-    if rostered:
-        doubt_s = 0.0
-        if not draft.clock_is_sure and utc_s is None and draft.local_s is not None:  # a header may be UTC
-            doubt_s = abs(config.utc_offset_s(draft.local_s) or ANY_ZONE_S)
-        people = roster.people(rostered, draft.local_s, utc_s, draft.duration_s, doubt_s)
-    people |= {str(seat): person for seat, person in config.people.items()}
-    people |= {"driver": config.person} if config.person else {}
+    rostered, doubt_s = _rostered(roster, draft.first), 0.0
+    if not draft.clock_is_sure and utc_s is None and draft.local_s is not None:  # a header may be UTC
+        doubt_s = abs(config.utc_offset_s(draft.local_s) or ANY_ZONE_S)
+    declared = {str(seat): person for seat, person in config.people.items()}
+    declared |= {"driver": config.person} if config.person else {}
+    people = (roster.people(rostered, draft.local_s, utc_s, draft.duration_s, doubt_s) if rostered else {}) | declared
     if roster and not people:
-        why = "no one person for this trip's time" if rostered else "no vehicle of this trip's or folder's name"
-        draft.notes.append(f"the roster has {why}")
+        why = "one person for this trip's time" if rostered else "vehicle of this trip's or folder's name"
+        draft.notes.append(NO_NAME + why)
     rests = []
     for rest in config.rest:
         try:
             start_s = _moment_s(rest.start, draft, draft.duration_s / 2 - dates.DAY_S / 2)
             rests.append((str(rest.seat), start_s - zero_s, _moment_s(rest.end, draft, start_s) - zero_s))
         except InputError as error:
-            ledger.fault(draft.first, error)
+            leftovers.fault(draft.first, error)
     return Trip(
         name=_name(draft.first.source),
         duration_s=end_s - zero_s,
@@ -170,9 +167,13 @@ def _trip(draft: Draft, roster: Roster, ledger: Ledger) -> Trip:
         start_local=None if draft.local_s is None else dates.local_time(draft.local_s + zero_s),
         start_utc=None if utc_s is None else dates.utc_time(utc_s + zero_s),
         people=people,
-        vehicle=config.vehicle or rostered or _vehicle_folder(draft, ledger),
+        declared_people=declared,
+        clock_doubt_s=doubt_s,
+        vehicle_declared=bool(config.vehicle or rostered),
+        vehicle=config.vehicle or rostered or _vehicle_folder(draft, leftovers),
         flight_number=config.flight_number or draft.flight_number,
-        is_flight=is_flight,
+        is_flight=signs.show_a_flight(draft.first, draft.is_flight),
+        is_no_flight=config.flight is False,
         time_zone=config.time_zone,
         drive_side=config.drive_side,
         seat_regions={str(seat): region for seat, region in config.seats.items()},
@@ -198,10 +199,10 @@ def _moment_s(moment: float | time | datetime, draft: Draft, after_s: float) -> 
     return after_s + (time_s - zero_s - after_s) % dates.DAY_S
 
 
-def _vehicle_folder(draft: Draft, ledger: Ledger) -> str | None:
+def _vehicle_folder(draft: Draft, leftovers: Leftovers) -> str | None:
     """The nearest folder with a name of its own. The scanned folder counts only if it holds a card."""
     for folder in (draft.card, *draft.card.parents):
-        inside = folder != ledger.base and folder.is_relative_to(ledger.base)
+        inside = folder != leftovers.base and folder.is_relative_to(leftovers.base)
         if (inside or draft.on_card) and not (_NOT_A_VEHICLE.fullmatch(folder.name) or is_card_folder(folder.name)):
             return tidy_name(folder.name.encode("utf-8", "replace").decode())
         if not inside:

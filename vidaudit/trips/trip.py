@@ -7,6 +7,7 @@ from typing import Literal
 
 from vidaudit.errors import Problem
 from vidaudit.sensors.log import LogSource
+from vidaudit.trips.roster import Roster
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,13 @@ class Trip:
     start_local: datetime | None = None
     start_utc: datetime | None = None
     people: dict[str, str] = field(default_factory=dict)  # by seat
+    declared_people: dict[str, str] = field(default_factory=dict)  # those of them that trip.toml names
+    clock_doubt_s: float = 0.0  # by which `start_local` may be wrong
     vehicle: str | None = None
+    vehicle_declared: bool = False  # by trip.toml or the roster, and not just by a folder's name
     flight_number: str | None = None
     is_flight: bool = False
+    is_no_flight: bool = False  # by trip.toml
     time_zone: str | None = None
     drive_side: Literal["left", "right"] | None = None
     seat_regions: dict[str, tuple[float, float, float, float]] = field(default_factory=dict)  # x0 y0 x1 y1
@@ -84,3 +89,5 @@ class Survey:
     skipped: dict[str, str]  # source to the reason, such as "road camera"; these are no faults
     problems: list[Problem]
     base: Path  # what sources are relative to
+    of_flights: frozenset[str]  # the sources of the skipped and broken files that may be a flight's
+    roster: Roster
