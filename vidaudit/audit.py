@@ -183,12 +183,12 @@ class Auditor:
         audited.problems = sorted(raised - {problem for record in audited.records for problem in record.problems})
 
     def _entries(self, jobs: Sequence[_Job], measured: Mapping[_Job, tuple[Measured, TripRecord]]) -> Iterator[Entry]:
-        recording, anew = self.matcher.versions.of, set()
+        recording, anew = self.matcher.versions.of_file, set()
         for job in jobs:
             files = measured[job][0].files if job in measured else [f for record in job.stored for f in record.files]
             # A log that stands alone takes nothing from a filmed trip.
             anew |= {
-                (recording(f.sha256), f.kind == "video", by)
+                (recording(f), f.kind == "video", by)
                 for f in files
                 for by in {False, bool(job.match.found.cameras)}
             }
@@ -196,7 +196,7 @@ class Auditor:
         for job, (own, record) in measured.items():
             earlier = []
             for old in job.stored:
-                kept = [f for f in old.files if (recording(f.sha256), f.kind == "video", old.is_filmed) not in anew]
+                kept = [f for f in old.files if (recording(f), f.kind == "video", old.is_filmed) not in anew]
                 kept = [] if old.trip in homed else [self.matcher.refreshed(file) for file in kept]
                 earlier.append(Earlier(old, job.match.stored[old.trip], kept))
                 homed.add(old.trip)

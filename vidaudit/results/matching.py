@@ -50,13 +50,13 @@ class TripMatcher:
         self.versions, self.sha256s = versions, sha256s
 
     def recording(self, source: str) -> Recording:
-        return self.versions.of(self.sha256s[source])
+        return self.versions.of(self.sha256s[source], source)
 
     def is_best(self, source: str) -> bool:
         return self.recording(source).best == self.sha256s[source]
 
     def has_all_video_of(self, trip: TripOutline) -> bool:
-        videos = (self.versions.of(file.sha256) for file in trip.files if file.kind == "video")
+        videos = (self.versions.of_file(file) for file in trip.files if file.kind == "video")
         return all(recording.is_here and not recording.tombstones for recording in videos)
 
     def paths_of(self, trip: Trip) -> list[Path]:
@@ -65,7 +65,7 @@ class TripMatcher:
 
     def refreshed(self, file: StoredFile, more_paths: Iterable[Path] = ()) -> StoredFile:
         """The file with what is known of its recording: where it is now, where else it has been, and as what."""
-        recording = self.versions.of(file.sha256)
+        recording = self.versions.of_file(file)
         here = {str(path): sketch for path, (sha256, sketch) in recording.found.items() if sha256 == file.sha256}
         path = file.path if file.path in here else next(iter(here), file.path)
         before = (each for _, old in recording.stored for each in (old.path, *old.other_paths))
@@ -108,7 +108,7 @@ class TripMatcher:
         group_of = {match: [match] for match in matches}
         for match in matches:
             files = (file for name in match.stored for file in stored[name].files)
-            for other in (each for file in files for each in holders.get(self.versions.of(file.sha256), ())):
+            for other in (each for file in files for each in holders.get(self.versions.of_file(file), ())):
                 if (own := group_of[match]) is not (others := group_of[other]):
                     own += others
                     group_of |= dict.fromkeys(others, own)
@@ -122,7 +122,7 @@ class TripMatcher:
         """A filmed trip keeps its part of a log, unless this scan has both its video and a trip for that log."""
         taken = [each.window_s for source in log.sources for each in self.recording(source).tombstones]
         for trip, file in self._stored_logs(log):
-            if trip.is_filmed and not (trip.trip in found and self.versions.of(file.sha256) in placed):
+            if trip.is_filmed and not (trip.trip in found and self.versions.of_file(file) in placed):
                 taken.append((file.skip_s, file.duration_s))
                 match.beside |= {trip.trip} if _overlaps(file, log) else set()
         if not taken:
