@@ -188,9 +188,7 @@ class Auditor:
             files = measured[job][0].files if job in measured else [f for record in job.stored for f in record.files]
             # A log that stands alone takes nothing from a filmed trip.
             anew |= {
-                (recording(f), f.kind == "video", by)
-                for f in files
-                for by in {False, bool(job.match.found.cameras)}
+                (recording(f), f.kind == "video", by) for f in files for by in {False, bool(job.match.found.cameras)}
             }
         homed = set()
         for job, (own, record) in measured.items():

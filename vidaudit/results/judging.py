@@ -57,7 +57,7 @@ def judge_again(
         try:
             results.check(record.trip, "events")
         except StoreError:
-            due.insert(0, (record.trip, stored_policy(record.policy_settings)))
+            due.insert(0, (record.trip, policy_of(record)))
     due = [each for each in dict(due).items() if each[0] not in failed]
     batches = [due[start : start + _TRIPS_A_TASK] for start in range(0, len(due), _TRIPS_A_TASK)]
     if len(batches) > 1:

@@ -16,12 +16,11 @@ import polars as pl
 from vidaudit import spans
 from vidaudit.errors import StoreError
 from vidaudit.results.folder import Results
-from vidaudit.results.judging import carried_over, judged, with_verdicts
+from vidaudit.results.judging import carried_over, judged, policy_of, with_verdicts
 from vidaudit.results.names import Shift, rostered_vehicle, shifts_of
 from vidaudit.results.pieces import Piece, filled, joined, signals_of
 from vidaudit.results.records import EVENT_SCHEMA, StoredFile, TripRecord
 from vidaudit.results.verdicts import Verdicts
-from vidaudit.rules.policy import stored_policy
 from vidaudit.rules.settings import Policy
 from vidaudit.trips.roster import NO_NAME, Roster
 
@@ -88,8 +87,7 @@ class Ledger:
         first, *others = shifts_of(amended, [Shift(0, record.duration_s, record.people)], self._roster, declared)
         if others:
             whole = Piece(amended, self._results.signals(record.trip))
-            policy = stored_policy(record.policy_settings)
-            return self.enter([Entry(whole, (0, record.duration_s), [Earlier(record, 0)], policy, declared)])
+            return self.enter([Entry(whole, (0, record.duration_s), [Earlier(record, 0)], policy_of(record), declared)])
         if (amended := self._named(amended, first.people)) != record:
             self._results.save(amended)
         return [amended]
