@@ -28,7 +28,7 @@ vidaudit scan trips --out week.pdf
 vidaudit report week.audit --out all.html
 "$PYTHON" -m vidaudit review week.audit --no-browser > review.log &
 until grep -q http review.log; do sleep 0.2; done
-"$PYTHON" -c "import sys, urllib.request as u; print(u.urlopen(sys.argv[1] + 'queue').read())" $(grep -o 'http.*' review.log)
+"$PYTHON" -c "import urllib.request as u; print(u.urlopen('$(grep -o 'http.*' review.log)queue').read())"
 kill $!
 """
 

@@ -4,42 +4,29 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
 
 from vidaudit import __version__
 from vidaudit.errors import AuditError, Problem, StoreError, as_a_bug
 from vidaudit.measure.driver import Driver, choose_driver
 from vidaudit.measure.footage import VideoStage
-from vidaudit.measure.inputs import digest, stamp
+from vidaudit.measure.inputs import digest
+from vidaudit.measure.jobs import Job, Planner
 from vidaudit.measure.logs import LogStage
 from vidaudit.measure.trip import Measured, TripMeasurement, seat_names
-from vidaudit.results.folder import Results
-from vidaudit.results.judging import policy_of
 from vidaudit.results.ledger import Earlier, Entry, Ledger
-from vidaudit.results.matching import Match, TripMatcher, files_of, segments_of, without
+from vidaudit.results.matching import Match, TripMatcher, files_of, segments_of
 from vidaudit.results.pieces import Piece
 from vidaudit.results.records import Occupancy, Provenance, Rest, StoredFile, TripOutline, TripRecord
-from vidaudit.rules.policy import load_policy
-from vidaudit.rules.settings import Policy
 from vidaudit.trips.trip import Trip
 
 _MAX_WITNESSES = 200  # of a vehicle's trips, the longest tell where its driver sits
 _SPARSE_SHARE = 0.6  # of the work on a trip, for the progress bar
 _AS_FOUND = (
     *("start_local", "start_utc", "clock_doubt_s", "vehicle", "vehicle_declared", "flight_number", "is_flight"),
-    *("time_zone", "drive_side", "seat_regions"),
+    *("time_zone", "drive_side", "seat_regions", "is_no_flight", "clock_is_set"),
 )
-# What decides no measurement, and is corrected without one.
-_LABELS: dict[str, Any] = {
-    "name": "",
-    "people": {},
-    "declared_people": {},
-    "vehicle": None,
-    "vehicle_declared": False,
-    "notes": (),
-}
 
 
 @dataclass
@@ -49,28 +36,14 @@ class Audited:
     of_flight: bool = False
 
 
-@dataclass(eq=False)
-class _Job:
-    match: Match
-    stored: list[TripRecord]
-    trip: Trip  # what is to be measured
-    policy: Policy
-    exhaustive: bool
-    key: str  # of all that decides its record, apart from the vehicle's other trips
-    unchanged: bool  # it is stored under that key
-    occupancy: Occupancy | None = None
-    entry: Entry | None = None
-
-
 @dataclass(frozen=True)
 class Auditor:
-    results: Results
+    planner: Planner
     ledger: Ledger
     matcher: TripMatcher
     video: VideoStage
     logs: LogStage
-    policy: Policy | None  # the user's choice
-    exhaustive: bool
+    accounted: frozenset[str]  # the names of the files that were skipped or have a problem
     advance: Callable[[float], object]  # is told of each second of footage that is done
 
     def audit_vehicle(
@@ -79,12 +52,12 @@ class Auditor:
         """One vehicle's trips are all sampled sparsely before any is judged, since together they tell who drives."""
         audits = [Audited(of_flight=any(match.found.is_flight for match in group)) for group in groups]
         known = {trip.trip: trip.occupancy for trip in stored}
-        jobs: dict[Match, _Job] = {}
+        jobs: dict[Match, Job] = {}
         several = sum(map(len, groups)) > 1
 
         def prepare(match: Match, audited: Audited) -> None:
             with _costing_only(match, audited):
-                jobs[match] = job = self._job(match)
+                jobs[match] = job = self.planner.job(match)
                 audited.of_flight |= job.policy.cockpit
                 if several:
                     # The samples stay in the cache and not in memory, however many trips a vehicle has.
@@ -106,60 +79,13 @@ class Auditor:
         list(threads.map(finish, groups, audits))
         return audits
 
-    def _job(self, match: Match) -> _Job:
-        """What this scan leaves unsaid is as it was when the trip was stored."""
-        stored, trip = [self.results.record(name) for name in match.stored], match.trip
-        whole = all(map(self.matcher.has_all_video_of, stored))
-        is_flight = trip.is_flight or self.results.is_airline
-        is_flight |= any(record.is_flight for record in stored) and not (trip.is_no_flight and whole)
-        # A flight never lands in a fleet's report, whatever policy the road trips were given.
-        is_flight |= bool(self.policy and self.policy.cockpit)
-        policies = [self.policy, *map(policy_of, stored), load_policy("cockpit" if is_flight else "fleet")]
-        policy = next(each for each in policies if each and each.cockpit == is_flight)
-        for record in stored:
-            unsaid = {
-                name: getattr(trip, name) or getattr(record, name)
-                for name in ("drive_side", "time_zone", "seat_regions")
-            }
-            trip = replace(trip, **unsaid)
-        exhaustive = self.exhaustive or any(record.provenance.sampling == "exhaustive" for record in stored)
-        trip = replace(trip, is_flight=is_flight)
-
-        sha256s = {source: self.matcher.sha256s[source] for source in files_of(trip)}
-        road = [stamp(segment.path) for segment in trip.road]
-        settings = policy.sha256, self.video.key, exhaustive, self.logs.key
-        key = digest(replace(trip, **_LABELS), sha256s, road, self.matcher.paths_of(trip), settings)
-        same = all(r.fingerprint.startswith(key) and r.policy_sha256 == policy.sha256 for r in stored)
-        unchanged = bool(stored) and same and all(self._is_whole(record) for record in stored)
-        return _Job(match, stored, self._renewable(trip, stored), policy, exhaustive, key, unchanged)
-
-    def _is_whole(self, record: TripRecord) -> bool:
-        try:
-            self.results.check(record.trip, "signals", "events")
-        except StoreError:
-            return False
-        return True
-
-    def _renewable(self, trip: Trip, stored: Sequence[TripRecord]) -> Trip:
-        """Less the files that would be measured worse than they were: without the rest, or the user's models."""
-        videos, logs = set(), set()
-        for record in stored:
-            lacking = set(record.provenance.taught) - {*self.video.taught, *self.logs.taught}
-            gestures = {name for name in lacking if name.startswith("gestures/")}
-            if lacking - gestures or not self.matcher.has_all_video_of(record):
-                videos |= {file.sha256 for file in record.files if file.kind == "video"}
-            if gestures:
-                logs |= {file.sha256 for file in record.files if file.kind == "wrist"}
-        sha256s = {source: self.matcher.sha256s[source] for source in files_of(trip)}
-        return without(trip, *([s for s, sha256 in sha256s.items() if sha256 in held] for held in (videos, logs)))
-
-    def _measurement(self, job: _Job) -> TripMeasurement:
+    def _measurement(self, job: Job) -> TripMeasurement:
         return TripMeasurement(self.video, self.logs, job.trip, self.matcher.sha256s, job.policy, job.exhaustive)
 
-    def _finish(self, jobs: Sequence[_Job], seen: Sequence[tuple[str, Occupancy]], audited: Audited) -> None:
+    def _finish(self, jobs: Sequence[Job], seen: Sequence[tuple[str, Occupancy]], audited: Audited) -> None:
         """These jobs share stored trips, so either all that has changed is entered, or nothing."""
         shared = Counter(name for job in jobs for name in job.match.stored)
-        measured: dict[_Job, tuple[Measured, TripRecord]] = {}
+        measured: dict[Job, tuple[Measured, TripRecord]] = {}
         for job in jobs:
             prints = {
                 record.fingerprint == job.key + digest(_driver(job, record.occupancy, seen)) for record in job.stored
@@ -177,37 +103,37 @@ class Auditor:
         for job in jobs:
             vehicle = job.trip.vehicle if job.trip.vehicle_declared else None
             for record in (record for record in job.stored if record.trip not in entered):
-                audited.records += self.ledger.amend(record, job.trip.declared_people, vehicle)
+                audited.records += self.ledger.amend(record, job.declared, vehicle)
                 entered.add(record.trip)
         raised = {problem for _, record in measured.values() for problem in record.problems}
         audited.problems = sorted(raised - {problem for record in audited.records for problem in record.problems})
 
-    def _entries(self, jobs: Sequence[_Job], measured: Mapping[_Job, tuple[Measured, TripRecord]]) -> Iterator[Entry]:
+    def _entries(self, jobs: Sequence[Job], measured: Mapping[Job, tuple[Measured, TripRecord]]) -> Iterator[Entry]:
         recording, anew = self.matcher.versions.of_file, set()
         for job in jobs:
             files = measured[job][0].files if job in measured else [f for record in job.stored for f in record.files]
             # A log that stands alone takes nothing from a filmed trip.
-            anew |= {
-                (recording(f), f.kind == "video", by) for f in files for by in {False, bool(job.match.found.cameras)}
-            }
-        homed = set()
+            anew |= {(recording(f), f.is_log, by) for f in files for by in {False, bool(job.match.found.cameras)}}
+        holds = {job: set(map(self.matcher.recording, files_of(job.match.found))) for job in measured}
+
+        def home(old: TripRecord, file: StoredFile) -> Job:
+            heirs = [job for job in measured if old.trip in job.match.stored]
+            return next((job for job in heirs if recording(file) in holds[job]), heirs[0])
+
         for job, (own, record) in measured.items():
             earlier = []
             for old in job.stored:
-                kept = [f for f in old.files if (recording(f), f.kind == "video", old.is_filmed) not in anew]
-                kept = [] if old.trip in homed else [self.matcher.refreshed(file) for file in kept]
+                kept = [f for f in old.files if (recording(f), f.is_log, old.is_filmed) not in anew]
+                kept = [self.matcher.refreshed(file) for file in kept if home(old, file) is job]
                 earlier.append(Earlier(old, job.match.stored[old.trip], kept))
-                homed.add(old.trip)
             if own.files or any(each.kept for each in earlier):
                 found = job.match.found
                 whole = (segments_of(job.trip), job.trip.logs) == (segments_of(found), found.logs)
                 extent_s = (0.0, record.duration_s) if whole and own.files else None
-                present = frozenset(path.name for path in files_of(job.trip).values())
-                yield Entry(
-                    Piece(record, own.signals), extent_s, earlier, job.policy, job.trip.declared_people, present
-                )
+                present = self.accounted | {path.name for path in files_of(job.trip).values()}
+                yield Entry(Piece(record, own.signals), extent_s, earlier, job.policy, job.declared, present)
 
-    def _record(self, job: _Job, measured: Measured, driver: Driver) -> TripRecord:
+    def _record(self, job: Job, measured: Measured, driver: Driver) -> TripRecord:
         trip = job.trip
         ends_s = [file.span[1] for file in measured.files]
         # A header's length may be a guess. Time after the last file counts only if a broken one was there.
@@ -239,10 +165,10 @@ class Auditor:
     def _described(self, file: StoredFile, trip: Trip) -> StoredFile:
         """With all that purging must know of it: its copies, and the road camera's files of its time."""
         road = [each.path for each in trip.road if abs(each.trip_start_s - file.trip_start_s) < file.duration_s / 2]
-        return self.matcher.refreshed(file, road if file.kind == "video" else ())
+        return self.matcher.refreshed(file, () if file.is_log else road)
 
 
-def _driver(job: _Job, occupancy: Occupancy | None, seen: Sequence[tuple[str, Occupancy]]) -> Driver:
+def _driver(job: Job, occupancy: Occupancy | None, seen: Sequence[tuple[str, Occupancy]]) -> Driver:
     if not (occupancy and job.trip.cameras):
         return Driver(None)
     others = [each for name, each in seen if name != job.match.found.name]

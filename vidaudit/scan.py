@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import polars as pl
 from tqdm import tqdm
@@ -16,6 +16,7 @@ from vidaudit.measure.dispatch import Dispatcher
 from vidaudit.measure.footage import VideoStage
 from vidaudit.measure.inputs import Inputs
 from vidaudit.measure.intake import Intake
+from vidaudit.measure.jobs import Planner
 from vidaudit.measure.logs import LogStage
 from vidaudit.report.deidentify import Unaudited
 from vidaudit.report.write import check_output, write_report
@@ -26,11 +27,14 @@ from vidaudit.results.judging import judge_again
 from vidaudit.results.ledger import Ledger
 from vidaudit.results.matching import Match, files_of
 from vidaudit.results.records import TripOutline, TripRecord
+from vidaudit.results.summary import Summary
 from vidaudit.results.upkeep import writing
 from vidaudit.rules.registry import check_object_name
 from vidaudit.rules.settings import Policy
 from vidaudit.scoring.labels import labels_in
+from vidaudit.trips.names import card_of
 from vidaudit.trips.survey import survey
+from vidaudit.trips.trip import Survey
 from vidaudit.vision.objects import object_names
 from vidaudit.weights import SHIPPED_MODELS, ModelSet
 from vidaudit.workers import Workers
@@ -80,9 +84,14 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         dispatcher = Dispatcher.start(workers, options.models, options.device if filmed else None)
         stages = VideoStage(inputs, dispatcher, cache), LogStage(workers, cache, options.models)
 
+        aircraft = {
+            trip.vehicle for trip in stored.values() if trip.is_flight and trip.vehicle and trip.vehicle_declared
+        }
+        planner = Planner(results, intake.matcher, *stages, options.policy, options.exhaustive, aircraft)
         ledger = Ledger(results, found.roster, stored)
+        accounted = frozenset(PurePath(each).name for each in (*found.skipped, *(p.file for p in found.problems)))
         with _progress(sum(match.found.footage_s for match in intake.matches)) as advance:
-            auditor = Auditor(results, ledger, intake.matcher, *stages, options.policy, options.exhaustive, advance)
+            auditor = Auditor(planner, ledger, intake.matcher, *stages, accounted, advance)
             audits = _audit_all(auditor, intake.matcher.groups(intake.matches, stored), stored.values())
         entered = {record.trip: record for audit in audits for record in audit.records}
         beside = {name for match in intake.matches for name in match.beside} & set(results.trip_names()) - set(entered)
@@ -91,15 +100,19 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         )
         intake.forget_purged(cache, records)
 
+        for name in _beside_flight_logs(found, stored.values()) & set(results.trip_names()) - set(entered):
+            ledger.amend(results.record(name), is_flight=True)
+
         labels, faults = (options.labels, []) if options.labels is not None else labels_in(paths, found.base)
         of_trips = {problem for record in records for problem in record.problems}
         loose = {*found.problems, *intake.problems, *faults, *(p for audit in audits for p in audit.problems)}
-        loose -= of_trips | intake.purged_problems
+        loose = {each for each in loose - of_trips if not intake.was_purged(found.base / each.file)}
         skipped = found.skipped | intake.skipped | {s: why for record in records for s, why in record.skipped.items()}
+        skipped = {source: why for source, why in skipped.items() if not intake.was_purged(found.base / source)}
+        unaudited = [*skipped, *(problem.file for problem in loose)]
         of_flights = {*found.of_flights, *(p.file for audit in audits if audit.of_flight for p in audit.problems)}
-        of_flights |= {source for trip in found.trips if trip.is_flight for source in files_of(trip)}
-        if options.policy and options.policy.cockpit:
-            of_flights |= {*skipped, *(problem.file for problem in loose)}
+        of_flights |= _of_stored_flights(results, summary, found.base, unaudited)
+        of_flights |= {*unaudited} if options.policy and options.policy.cockpit else set()
         summary.note_scan(paths, found.base, {problem: problem.file in of_flights for problem in loose})
         summary.skipped = skipped
         summary.write()
@@ -110,6 +123,25 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         results, records, options.out, files, workers, labels=labels, identify=options.identify, models=options.models
     )
     return Scanned(results, records, problems, reports, Changes.between(stored, records), intake.purged_files)
+
+
+def _beside_flight_logs(found: Survey, stored: Iterable[TripOutline]) -> set[str]:
+    """The stored drives whose footage was where a flight's log has now arrived."""
+    folders = {
+        path.parent for trip in found.trips if trip.is_flight and not trip.cameras for path in files_of(trip).values()
+    }
+    drives = (trip for trip in stored if trip.is_filmed and not trip.is_flight) if folders else ()
+    return {trip.trip for trip in drives if card_of(Path(trip.files[0].path).parent) in folders}
+
+
+def _of_stored_flights(results: Results, summary: Summary, base: Path, sources: Iterable[str]) -> set[str]:
+    """Those beside a stored flight's files, their copies, and those that an earlier scan took for a flight's."""
+    files = [file for trip in results.outlines()[0] if trip.is_flight for file in trip.files]
+    folders = {PurePath(file.path).parent for file in files}
+    paths = {path for file in files for path in file.other_paths} | {
+        p.path for p in summary.card_problems if p.of_flight
+    }
+    return {source for source in sources if (base / source).parent in folders or str(base / source) in paths}
 
 
 def check_objects(models: ModelSet) -> None:

@@ -1,5 +1,8 @@
 """Flights fail closed."""
 
+import re
+import shutil
+
 import pytest
 
 from tests.ledger.depot import MONDAY, clip, stamped
@@ -91,3 +94,22 @@ def test_an_airlines_folder_never_gives_a_fleet_report(depot):
         word for word in ("Fleet safety", "data:image/jpeg", "2026_0601", "other.mp4") if word in written(depot)
     ] == []
     assert "3 flights" in written(depot)
+
+
+def test_a_sign_that_comes_later_or_is_left_out_later_still_counts(depot):
+    gone = stamped(depot.cards / "G-AAAA", MONDAY)
+    stamped(depot.cards / "G-BBBB", MONDAY)
+    (broken := depot.cards / "G-CCCC" / "deck.mp4").parent.mkdir()
+    broken.write_bytes(b"junk" * 100)
+    depot.scan("--policy", "cockpit", path=broken.parent, status=(1,))
+    depot.scan(status=(3,))
+    gone.unlink()
+    (gone.parent / "export.csv").write_text(G1000)
+    (roster := depot.folder / "crew.csv").write_text("vehicle,from,to,person,seat\nG-BBBB,,,Pilot 1,left\n")
+    depot.report("--roster", roster)
+    stamped(depot.cards / "G-BBBB", MONDAY.replace(day=9))
+    shutil.copy(stamped(depot.cards / "G-BBBB", MONDAY.replace(day=10)), depot.cards / "G-copy.mp4")
+    stamped(depot.cards, MONDAY, closure=False)
+    for command in (depot.scan, depot.report):
+        command(out="week.html", status=(0, 3))
+        assert re.findall("G-[ABCc]|Pilot 1|data:image/jpeg", written(depot)) == []

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from tests.ledger.depot import MONDAY, stamped, track
+from tests.ledger.depot import MONDAY, clip, stamped, track
 from vidaudit.results.cache import Cache
 from vidaudit.results.folder import Results
 
@@ -94,10 +94,23 @@ def test_a_purge_that_is_interrupted_is_finished_by_the_next_command(shared, mon
     assert (shared.holding("Driver 1"), len(list(shared.audit.glob("receipts/*")))) == ([], 1)
 
 
-def test_a_broken_file_in_a_persons_folder_goes_with_them(depot):
-    stamped(depot.cards / "driver-1", MONDAY)
-    (depot.cards / "driver-1" / "trip.toml").write_text('person = "Driver 1"\n')
-    (depot.cards / "driver-1" / "notes.mp4").write_bytes(b"junk" * 100)
+def test_broken_and_skipped_files_go_with_their_person_for_good_and_nobody_elses_do(depot):
+    for person in ("Driver 1", "Driver 17"):
+        stamped(depot.cards / person, MONDAY)
+        clip(depot.cards / person / "2026_0601_080000_F.MP4", "road")
+        (depot.cards / person / "trip.toml").write_text(f'person = "{person}"\n')
+        for name in ("notes.mp4", "2026_0601_080006_I.MP4"):
+            (depot.cards / person / name).write_bytes(b"junk" * 100)
     depot.scan(status=(3,))
-    assert "notes.mp4" in depot.purge("--driver", "Driver 1")
-    assert depot.holding("driver-1", "Driver 1") == []
+    left = depot.purge("--driver", "Driver 1").partition("Left for you to delete:")[2]
+    assert (left.count("Driver 1/"), left.count("Driver 17/")) == (4, 0)
+    depot.scan(status=(3,))
+    assert (depot.holding("Driver 1/", 'Driver 1"'), len(depot.summary["problems"])) == ([], 2)
+
+
+def test_other_footage_under_a_purged_clips_name_is_not_listed_for_deleting(depot):
+    clip(depot.cards / "GRMN0001.MP4", "first")
+    (depot.cards / "trip.toml").write_text('person = "Driver 1"\n')
+    depot.scan()
+    clip(depot.cards / "GRMN0001.MP4", "second")
+    assert "GRMN0001.MP4" not in depot.purge("--driver", "Driver 1")

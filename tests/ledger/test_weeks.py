@@ -3,6 +3,7 @@
 import json
 import shutil
 from datetime import date, timedelta
+from itertools import product
 
 import av
 import polars as pl
@@ -245,3 +246,118 @@ def test_a_scan_that_is_killed_while_it_stores_a_grown_trip_is_finished_by_the_n
     depot.report()
     assert depot.events["trip_start_s"].round().to_list() == [1, 7, 13]
     assert json.loads((depot.audit / "summary.json").read_bytes())["trips"][0]["duration_s"] == 18
+
+
+@pytest.mark.parametrize(("ends", "starts"), [(30, 60), (60, 30)])
+def test_time_that_the_roster_gives_to_nobody_or_to_two_never_passes_to_a_neighbour(depot, ends, starts):
+    track(depot.cards / "van" / "day.gpx", MONDAY, 5400, [300, 2100, 3300, 5000])
+    roster = depot.roster(("van", "", later(minutes=ends), "Driver 1"), ("van", later(minutes=starts), "", "Driver 2"))
+    for copy, options in enumerate((roster, roster, ())):
+        depot.scan(*options)
+        assert depot.events["person"].to_list() == ["Driver 1", None, None, "Driver 2"]
+        shutil.copytree(depot.cards / "van", depot.cards / f"copy {copy}")
+
+
+@pytest.mark.parametrize(("second_from", "last"), [(30, None), (300, "Driver 1")])
+def test_a_trips_last_minutes_go_to_its_driver_unless_another_is_rostered_too(depot, second_from, last):
+    track(depot.cards / "van" / "day.gpx", MONDAY, 2400, [300, 2100])
+    ends = later(minutes=30 if last else 60)
+    depot.scan(*depot.roster(("van", "", ends, "Driver 1"), ("van", later(minutes=second_from), "", "Driver 2")))
+    assert depot.events["person"].to_list() == ["Driver 1", last]
+
+
+@pytest.mark.parametrize("gone", ["CH1*", "*080000*"])
+def test_a_second_camera_never_stands_in_for_stored_footage_nor_brings_a_purged_trip_back(depot, gone):
+    for channel, second in product((1, 2), (0, 6)):
+        clip(depot.cards / f"CH{channel}-20260601-0800{second:02}.mp4", (channel, second))
+    depot.scan()
+    before = depot.events
+    for path in depot.cards.glob(gone):
+        path.unlink()
+    depot.scan()
+    assert (before.height, depot.events.equals(before)) == (2, True)
+    assert "CH2-20260601-080006.mp4" in depot.purge("--to", "2026-12-31")
+    depot.scan()
+    assert depot.records == []
+
+
+@pytest.mark.parametrize("name", ["GRMN0001.MP4", "GRMN0004.MP4"])
+def test_new_footage_in_the_place_of_a_clip_that_is_gone_is_audited(depot, name):
+    (depot.cards / "trip.toml").write_text("join = true\n")
+    paths = [clip(depot.cards / f"GRMN000{number}.MP4", number, closure=False) for number in (1, 2, 3)]
+    depot.scan()
+    paths[0 if name == paths[0].name else -1].unlink()
+    clip(depot.cards / name, "new")
+    for _ in range(2):
+        depot.scan()
+        assert (depot.events["source"].to_list(), sum(r.duration_s for r in depot.records)) == ([name], 24)
+
+
+def test_clips_sorted_into_two_peoples_folders_are_theirs(depot):
+    first, *paths = drive(depot.cards / "van", 5)
+    depot.scan()
+    first.unlink()
+    for person, own in (("Driver 1", paths[:2]), ("Driver 2", paths[2:])):
+        (depot.cards / person).mkdir()
+        (depot.cards / person / "trip.toml").write_text(f'person = "{person}"\n')
+        for path in own:
+            shutil.move(path, depot.cards / person)
+    depot.scan()
+    assert depot.events["person"].to_list() == ["Driver 1"] * 3 + ["Driver 2"] * 2
+
+
+def test_a_card_that_was_not_wiped_does_not_give_last_weeks_trips_to_this_weeks_driver(depot):
+    for week in (1, 2):
+        folder = depot.cards / f"week{week}"
+        if week == 2:
+            shutil.copytree(depot.cards / "week1", folder)
+        stamped(folder, later(weeks=week))
+        (folder / "trip.toml").write_text(f'person = "Driver {week}"\n')
+        depot.scan(path=folder)
+    depot.scan(path=folder)
+    assert depot.events["person"].to_list() == ["Driver 1", "Driver 2"]
+
+
+def test_deleting_a_broken_clip_does_not_make_its_trip_clear(depot):
+    *_, last = (stamped(depot.cards, later(seconds=second), closure=False) for second in (0, 6, 12))
+    last.write_bytes(b"junk" * 100)
+    depot.scan(status=(3,))
+    last.unlink()
+    depot.scan(status=(3,))
+    assert [(record.outcome, record.duration_s) for record in depot.records] == [("partial", 18)]
+
+
+def test_settings_that_are_gone_move_no_clock_and_turn_no_wrist_into_a_vehicle(depot, samples):
+    stamped(depot.cards / "van", MONDAY)
+    (depot.cards / "band").mkdir()
+    shutil.copy(samples / "fleet" / "van-07" / "wrist.csv", depot.cards / "band" / "june.csv")
+    (depot.cards / "trip.toml").write_text('video_offset_s = 3600\nlog_kind = "wrist"\n')
+    depot.scan()
+    before = depot.events, [record.coverage for record in depot.records]
+    (depot.cards / "trip.toml").unlink()
+    depot.scan()
+    assert (depot.events.equals(before[0]), [record.coverage for record in depot.records]) == (True, before[1])
+
+
+def test_an_early_copy_of_a_log_and_another_of_the_same_time_add_nothing(depot):
+    stamped(depot.cards / "friday", MONDAY, closure=False)
+    track(depot.cards / "monday" / "van.gpx", MONDAY, 120, [30])
+    log = track(depot.cards / "friday" / "van.gpx", MONDAY, 1000, [30, 800])
+    depot.scan()
+    log.unlink()
+    track(log.with_name("export.gpx"), MONDAY, 1100, [30, 800])
+    depot.scan()
+    assert (depot.events.height, Results(depot.audit).signals(depot.records[0].trip).track.height) == (2, 1100)
+
+
+def test_a_longer_export_of_several_files_replaces_one_that_shares_a_file_with_it(depot):
+    for name, samples in (("a", 400), ("b", 600)):
+        (folder := depot.cards / name / "export").mkdir(parents=True)
+        times = [f"{1780300800 * 10**9 + n * 10**8},{n / 10}" for n in range(samples)]
+        for sensor, z in (("Accelerometer", 0.03), ("Gravity", 9.8)):
+            rows = "".join(f"{time},{z},0.01,0.02\n" for time in times)
+            (folder / f"{sensor}.csv").write_text(f"time,seconds_elapsed,z,y,x\n{rows}")
+        rows = "".join(f"{time},10,-1.9,{51.2 + n * 9e-5:.6f}\n" for n, time in enumerate(times[:400:10]))
+        (folder / "Location.csv").write_text(f"time,seconds_elapsed,speed,longitude,latitude\n{rows}")
+        depot.scan()
+    assert [record.duration_s for record in depot.records] == [59.9]

@@ -94,3 +94,9 @@ def test_its_events_gain_their_speed_and_place_even_if_that_is_interrupted(store
     assert events.height == pl.read_csv("events.csv").height + pl.read_csv("events-flights.csv").height
     ((speed_kmh, lat_deg),) = events.filter(behaviour="harsh_braking").select("speed_kmh", "lat_deg").rows()
     assert (speed_kmh, lat_deg) == (pytest.approx(65, abs=5), pytest.approx(51.2, abs=0.01))
+
+
+def test_a_table_that_was_cut_short_does_not_keep_it_from_opening(stored):
+    next(stored.glob("week.audit/trips/truck*/events.parquet")).write_bytes(b"PAR1")
+    run("report", "week.audit", "--out", "now.csv")
+    assert "camera_blocked" in pl.read_csv("now.csv")["behaviour"]

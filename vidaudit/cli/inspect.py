@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from vidaudit.trips.trip import Trip
 
 FORMAT_VERSION = 1
-_INNER = ("declared_people", "clock_doubt_s", "vehicle_declared", "is_no_flight")
+_INNER = ("declared_people", "clock_doubt_s", "vehicle_declared", "is_no_flight", "clock_is_set")
 
 
 @click.command("inspect")
@@ -60,7 +60,7 @@ def _as_json(trip: "Trip") -> dict[str, Any]:
         "start_local": trip.start_local and trip.start_local.isoformat(),
         "start_utc": trip.start_utc and trip.start_utc.isoformat(),
         "cameras": [plain(c) | {"segments": [plain(s, "path") for s in c.segments]} for c in trip.cameras],
-        "logs": [{"kind": log.log.kind, "wrist": log.log.wrist, **plain(log, "log")} for log in trip.logs],
+        "logs": [{"kind": log.log.kind, "wrist": log.log.wrist, **plain(log, "log", "settings")} for log in trip.logs],
     }
 
 

@@ -81,7 +81,7 @@ def command(
             before = {record.trip: record for record in stored}
             if roster:
                 ledger = Ledger(results, duties, before)
-                stored = [each for record in stored for each in ledger.amend(record, {})]
+                stored = [each for record in stored for each in ledger.amend(record)]
                 summary.write()
                 options.tell(Changes.between(before, stored))
             chosen = selection.apply(stored)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from vidaudit.errors import InputError, Problem
 from vidaudit.measure.inputs import Inputs
@@ -31,6 +32,7 @@ class Intake:
             lifted := {t for s in self.matcher.sha256s for t in self.matcher.recording(s).tombstones}
         ):
             self._purged.tombstones = [each for each in self._purged.tombstones if each not in lifted]
+            self._purged.others = set()
             self._purged.save(results)
             self.matcher, unread = self._recognise(stored)
         self.problems = list(unread.values())
@@ -51,12 +53,10 @@ class Intake:
             for source, recording in left.items()
             if not recording.tombstones
         }
-        gone = [
-            trip
-            for trip in readable
-            if files_of(trip) and all(s in left and left[s].tombstones for s in files_of(trip))
-        ]
-        self.purged_problems = {problem for trip in gone for problem in trip.problems}
+
+    def was_purged(self, path: Path) -> bool:
+        """Of a file that was never audited, such as a road camera's, but that went with a purged trip."""
+        return bool(self._purged.others) and self._purged.token_of_path(path) in self._purged.others
 
     def forget_purged(self, cache: Cache, records: Sequence[TripOutline]) -> None:
         """Reading a purged file has put its hash in the cache again, and reading a shared log its positions."""

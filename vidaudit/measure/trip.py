@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import polars as pl
 
@@ -23,7 +24,7 @@ from vidaudit.rules.settings import Policy
 from vidaudit.signals import Signals, column
 from vidaudit.terms import PILOTS
 from vidaudit.trips.countries import drive_side_in, time_zone_at
-from vidaudit.trips.trip import Camera, Trip
+from vidaudit.trips.trip import Camera, Segment, Trip
 from vidaudit.workers import WorkerLost
 
 
@@ -102,22 +103,22 @@ class TripMeasurement:
         for camera, footage in self._cameras.items():
             measured.problems += footage.problems + footage.damage()
             measured.worker_lost |= footage.worker_lost
-            measured.files[:0] = [
-                StoredFile(
-                    source=segment.source,
-                    path=str(segment.path),
-                    sha256=self._sha256s[segment.source],
-                    kind="video",
-                    trip_start_s=segment.trip_start_s,
-                    duration_s=segment.duration_s,
-                    skip_s=segment.skip_s,
-                    track=segment.track,
-                    seat=camera.seat if trip.is_flight else None,
-                )
-                for segment in footage.segments
-            ]
+            measured.files[:0] = [self._stored(segment, camera, "video") for segment in footage.segments]
         measured.problems += road.problems
         return measured
+
+    def _stored(self, segment: Segment, camera: Camera, kind: Literal["video", "spare"]) -> StoredFile:
+        return StoredFile(
+            source=segment.source,
+            path=str(segment.path),
+            sha256=self._sha256s[segment.source],
+            kind=kind,
+            trip_start_s=segment.trip_start_s,
+            duration_s=segment.duration_s,
+            skip_s=segment.skip_s,
+            track=segment.track,
+            seat=camera.seat if self._trip.is_flight else None,
+        )
 
     def _context(self) -> Context:
         return context_of(self._measured.signals, self._policy, self._trip.duration_s, self._trip.rests)
@@ -141,11 +142,12 @@ class TripMeasurement:
         if len(cameras) <= 1 or all(camera.seat for camera in cameras):
             return cameras
         best = max(cameras, key=lambda camera: cameras[camera].face_share())
-        for camera in cameras.keys() - {best}:
+        for camera in (each for each in cameras if each != best):
             # With no face anywhere, the broken file may have been the cabin's.
             self._measured.problems += cameras[camera].problems
             others = {each.source for each in camera.segments} - {each.source for each in best.segments}
             self._measured.skipped |= dict.fromkeys(sorted(others), "another camera shows the driver")
+            self._measured.files += [self._stored(s, camera, "spare") for s in camera.segments if s.source in others]
         return {best: cameras[best]}
 
     def _read_logs(self, logs: LogStage) -> None:
@@ -168,6 +170,7 @@ class TripMeasurement:
                     trip_start_s=placed.trip_start_s,
                     duration_s=placed.duration_s,
                     skip_s=placed.skip_s,
+                    settings=list(placed.settings),
                     streams=sorted(table["stream"].unique()),
                 )
                 for source, path in zip(placed.sources, placed.log.paths, strict=True)

@@ -23,7 +23,7 @@ MARKER = RESULTS_MARKER
 _AIRLINE, _PENDING, _READY = "airline", ".pending-", "ready.json"
 _OF_A_TRIP = ("signals.parquet", "events.parquet", "trip.json")  # in the order in which they are written
 _TRIP_NAME = re.compile(r".*-[0-9a-f]{6}(-\w+)*")  # any other folder there is the user's own
-_MEND = "scan that trip's footage again to mend it"
+_MEND = "scan that trip's footage again, or delete its folder"
 
 Model = TypeVar("Model", bound=BaseModel)
 Outline = TypeVar("Outline", bound=TripOutline)
@@ -173,7 +173,7 @@ class Results:
         write_whole(self.path / name, model.model_dump_json(indent=indent).encode())
 
     def _read_trip(self, trip: str, model: type[Outline]) -> Outline:
-        record = self.read_json(f"trips/{trip}/trip.json", model, f"delete its folder, and {_MEND}")
+        record = self.read_json(f"trips/{trip}/trip.json", model, _MEND)
         if record is None:
             raise StoreError(f"{self.trip_dir(trip)}: its record is gone; {_MEND}")
         return record

@@ -17,13 +17,14 @@ from vidaudit import spans
 from vidaudit.errors import StoreError
 from vidaudit.results.folder import Results
 from vidaudit.results.judging import carried_over, judged, policy_of, with_verdicts
-from vidaudit.results.names import Shift, rostered_vehicle, shifts_of
+from vidaudit.results.names import Declared, Shift, rostered_vehicle, shifts_of
 from vidaudit.results.pieces import Piece, filled, joined, signals_of
 from vidaudit.results.records import EVENT_SCHEMA, StoredFile, TripRecord
 from vidaudit.results.verdicts import Verdicts
 from vidaudit.rules.settings import Policy
 from vidaudit.trips.roster import NO_NAME, Roster
 
+_NOBODY = Declared()
 _MIN_SHARE_S = 0.01
 _IF_UNKNOWN = ("flight_number", "camera", "occupancy")
 
@@ -43,7 +44,7 @@ class Entry:
     extent_s: tuple[float, float] | None  # of what was found, where all of that was measured
     earlier: list[Earlier]
     policy: Policy
-    declared: dict[str, str]  # the people that trip.toml names
+    declared: Declared
     present: frozenset[str] = frozenset()  # the names of the files that were found, whose problems are found anew
 
 
@@ -81,9 +82,13 @@ class Ledger:
         self._results.replace(replaced, stored)
         return [record for record, _, _ in stored]
 
-    def amend(self, record: TripRecord, declared: dict[str, str], vehicle: str | None = None) -> list[TripRecord]:
+    def amend(
+        self, record: TripRecord, declared: Declared = _NOBODY, vehicle: str | None = None, is_flight: bool = False
+    ) -> list[TripRecord]:
         """Bring a stored trip's names up to the roster and trip.toml. Nothing is measured."""
         amended = record.model_copy(update={"vehicle": vehicle, "vehicle_declared": True}) if vehicle else record
+        if not record.is_no_flight and (is_flight or self._roster.has_pilots(rostered_vehicle(amended, self._roster))):
+            amended = amended.model_copy(update={"is_flight": True})
         first, *others = shifts_of(amended, [Shift(0, record.duration_s, record.people)], self._roster, declared)
         if others:
             whole = Piece(amended, self._results.signals(record.trip))
@@ -120,8 +125,15 @@ class Ledger:
             _inherit(record, old, each.shift_s)
             if each.kept:
                 signals = filled(signals_of(self._results.signals(old.trip), each.kept, each.shift_s), signals)
-                _keep(record, each, entry.present)
-            if len(each.kept) == len(old.files):
+                _keep(record, each)
+            # A file that was audited and has been spoilt since takes nothing from its trip, and one that could
+            # not be read is not mended by being deleted.
+            kept = {PurePosixPath(file.source).name for file in each.kept}
+            standing = [p for p in old.problems if PurePosixPath(p.file).name not in entry.present - kept]
+            record.problems = sorted(
+                {*standing, *(p for p in record.problems if PurePosixPath(p.file).name not in kept)}
+            )
+            if len(each.kept) == len(old.files) or (standing and len(entry.earlier) == 1):
                 edges_s += [each.shift_s, each.shift_s + old.duration_s]
         record.files = joined(record.files)
         # A log that runs on is cut where the survey has cut it, unless it is only kept.
@@ -159,6 +171,8 @@ def _inherit(record: TripRecord, old: TripRecord, shift_s: float) -> None:
     if old.vehicle and not record.vehicle_declared:  # a folder's name is only a guess, and may be "archive"
         record.vehicle, record.vehicle_declared = old.vehicle, old.vehicle_declared
     earlier = timedelta(seconds=shift_s)
+    if old.clock_is_set and not record.clock_is_set:
+        record.clock_is_set, record.start_utc, record.start_local = True, None, None
     if old.start_utc and not record.start_utc:
         record.start_utc, record.clock_doubt_s = old.start_utc - earlier, 0.0
     record.start_local = record.start_local or (old.start_local and old.start_local - earlier)
@@ -166,16 +180,12 @@ def _inherit(record: TripRecord, old: TripRecord, shift_s: float) -> None:
     record.rests = record.rests or [rest.model_copy(update=times) for rest, times in zip(old.rests, moved, strict=True)]
 
 
-def _keep(record: TripRecord, earlier: Earlier, present: frozenset[str]) -> None:
+def _keep(record: TripRecord, earlier: Earlier) -> None:
     old, kept = earlier.record, earlier.kept
     record.files = [
         *record.files,
         *(f.model_copy(update={"trip_start_s": f.trip_start_s + earlier.shift_s}) for f in kept),
     ]
-    names = {PurePosixPath(file.source).name for file in kept}
-    # A file that was audited and has been spoilt since takes nothing from its trip.
-    found = [problem for problem in record.problems if PurePosixPath(problem.file).name not in names]
-    record.problems = sorted({*found, *(p for p in old.problems if PurePosixPath(p.file).name not in present - names)})
     if any(file.kind == "video" for file in kept):
         filmed = any(file.kind == "video" for file in record.files[: -len(kept)])
         record.seats = sorted({*old.seats, *(record.seats if filmed else ())})

@@ -59,6 +59,17 @@ class TripMatcher:
         videos = (self.versions.of_file(file) for file in trip.files if file.kind == "video")
         return all(recording.is_here and not recording.tombstones for recording in videos)
 
+    def is_copy(self, trip: Trip) -> bool:
+        """Whether its footage is stored from another place, and is still there."""
+        paths = files_of(trip)
+        homes = {source: self._home(self.recording(source)) for source in paths}
+        return any(home and home != str(paths[source]) for source, home in homes.items())
+
+    def _home(self, recording: Recording) -> str | None:
+        files = (file for _, file in recording.stored if file.sha256 == recording.best)
+        there = (f for f in files if Path(f.path) in recording.found or (f.sketch and f.sketch.is_at(Path(f.path))))
+        return next((file.path for file in there), None)
+
     def paths_of(self, trip: Trip) -> list[Path]:
         """Of its files and their copies."""
         return sorted({path for source in files_of(trip) for path in self.recording(source).found})
@@ -67,24 +78,23 @@ class TripMatcher:
         """The file with what is known of its recording: where it is now, where else it has been, and as what."""
         recording = self.versions.of_file(file)
         here = {str(path): sketch for path, (sha256, sketch) in recording.found.items() if sha256 == file.sha256}
-        path = file.path if file.path in here else next(iter(here), file.path)
+        home = self._home(recording) if file.sha256 == recording.best else None
+        path = home or (file.path if file.path in here else next(iter(here), file.path))
         before = (each for _, old in recording.stored for each in (old.path, *old.other_paths))
         known = {
             "path": path,
-            "sketch": here.get(path, file.sketch),
+            "sketch": here.get(path)
+            or next((old.sketch for _, old in recording.stored if old.path == path), file.sketch),
             "other_paths": sorted({*before, *map(str, (*recording.found, *more_paths))} - {path}),
             "earlier": sorted(recording.hashes - {file.sha256}) if file.sha256 == recording.best else file.earlier,
         }
         return file.model_copy(update=known)
 
     def match(self, trips: Sequence[Trip]) -> list[Match]:
-        matches = self._without_copies(trips)
+        matches = [each for match in self._without_copies(trips) for each in self._without_usurpers(match.found)]
         for match in matches:
             segments = segments_of(match.found)
-            for segment in segments:  # the last shared file is the nearest to what is new
-                for trip, file in self.recording(segment.source).stored:
-                    if file.kind == "video":
-                        match.stored[trip.trip] = segment.trip_start_s - file.trip_start_s
+            match.stored = {name: shift_s for name, (_, shift_s) in self._stored_videos(match.found).items()}
             gone = [s.source for s in segments if self.recording(s.source).tombstones or not self.is_best(s.source)]
             match.trip = without(match.found, gone, ())
         found = {name for match in matches for name in match.stored}
@@ -114,9 +124,37 @@ class TripMatcher:
                     group_of |= dict.fromkeys(others, own)
         return list({id(group): group for group in group_of.values()}.values())
 
+    def _stored_videos(self, trip: Trip) -> dict[str, tuple[TripOutline, float]]:
+        """The stored trips that share its footage, each placed by the last shared file: the nearest to what is new."""
+        return {
+            stored.trip: (stored, segment.trip_start_s - file.trip_start_s)
+            for segment in segments_of(trip)
+            for stored, file in self.recording(segment.source).stored
+            if not file.is_log
+        }
+
+    def _without_usurpers(self, trip: Trip) -> list[Match]:
+        """Other footage in the very place of a stored clip that is gone is a trip of its own."""
+        usurpers = set()
+        for stored, shift_s in self._stored_videos(trip).values():
+            gone = [file for file in stored.files if file.kind == "video" and not self.versions.of_file(file).found]
+            for camera in trip.cameras:
+                time = spans.merge([file.span for file in gone if file.seat == camera.seat]) + shift_s
+                for each in camera.segments:
+                    foreign = all(own.trip != stored.trip for own, _ in self.recording(each.source).stored)
+                    start_s, end_s = each.trip_start_s + each.skip_s, each.trip_start_s + each.duration_s
+                    if foreign and spans.covered(time, start_s, end_s) > (end_s - start_s) / 2:
+                        usurpers.add(each.source)
+        sources = {segment.source for segment in segments_of(trip)}
+        if not usurpers or usurpers == sources:
+            return [Match(trip, trip)]
+        own = replace(without(trip, sources - usurpers, files_of(trip)), problems=(), road=())
+        own = replace(own, duration_s=max(each.trip_start_s + each.duration_s for each in segments_of(own)))
+        return [Match(each, each) for each in (without(trip, usurpers, ()), own)]
+
     def _stored_logs(self, log: PlacedLog) -> Iterator[tuple[TripOutline, StoredFile]]:
         pairs = (pair for source in log.sources for pair in self.recording(source).stored)
-        return ((trip, file) for trip, file in pairs if file.kind != "video")
+        return ((trip, file) for trip, file in pairs if file.is_log)
 
     def _free_parts(self, match: Match, log: PlacedLog, found: set[str], placed: set[Recording]) -> list[PlacedLog]:
         """A filmed trip keeps its part of a log, unless this scan has both its video and a trip for that log."""
@@ -141,14 +179,15 @@ class TripMatcher:
                 other.found, match = self._joined(other.found, match.found), other
             holder |= {self.recording(segment.source): match for segment in segments_of(match.found)}
 
-        filmed = Counter(source for m in matches if m.found.cameras for log in m.found.logs for source in log.sources)
-        chosen: dict[Recording, str] = {}
-        claims = [(source, match) for match in matches for log in match.found.logs for source in log.sources]
-        for source, match in sorted(claims, key=lambda claim: (not self.is_best(claim[0]), -filmed[claim[0]])):
-            first = chosen.setdefault(self.recording(source), source)
-            # What a camera writes beside each clip is that clip's, even where it is alike for two.
-            if first != source and not any(source in log.sources and log.log.clip_start for log in match.found.logs):
-                match.found = without(match.found, (), [source])
+        # What a camera writes beside each clip is that clip's, even where it is alike for two.
+        logs = [(log.sources, m) for m in matches for log in m.found.logs if not log.log.clip_start]
+        filmed = Counter(sources for sources, match in logs if match.found.cameras)
+        chosen: dict[Recording, tuple[str, ...]] = {}
+        for sources, match in sorted(logs, key=lambda each: (-sum(map(self.is_best, each[0])), -filmed[each[0]])):
+            if chosen.get(self.recording(sources[0]), sources) == sources:
+                chosen.update({own: sources for own in map(self.recording, sources) if own not in chosen})
+            else:
+                match.found = without(match.found, (), sources)
         return sorted((match for match in matches if files_of(match.found)), key=lambda match: match.found.name)
 
     def _precedence(self, trip: Trip) -> tuple:

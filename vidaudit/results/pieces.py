@@ -22,13 +22,13 @@ class Piece:
 
     def cut(self, from_s: float, to_s: float) -> "Piece":
         """This stretch, on a clock that starts at `from_s`. A file that it shares keeps only its own seconds."""
-        record, moved = self.record, timedelta(seconds=from_s)
+        record, moved = self.record, timedelta(seconds=round(from_s, 3))
         files = [
             file.model_copy(
                 update={
                     "trip_start_s": file.trip_start_s - from_s,
                     "skip_s": max(file.skip_s, from_s - file.trip_start_s),
-                    "duration_s": min(file.duration_s, to_s - file.trip_start_s + spans.ROUNDING_S),
+                    "duration_s": file.duration_s if file.span[1] <= to_s else to_s - file.trip_start_s,
                 }
             )
             for file in record.files
@@ -52,9 +52,7 @@ def signals_of(signals: Signals, files: Sequence[StoredFile], shift_s: float) ->
     """What came from these files, on a clock where the trip starts at `shift_s`."""
     streams = {}
     for name in _STREAMS:
-        time = spans.merge(
-            [np.add(file.span, (-1e-3, 1e-3 * (file.kind != "video"))) for file in files if name in file.gives]
-        )
+        time = spans.merge([np.add(file.span, (-1e-3, 1e-3 * file.is_log)) for file in files if name in file.gives])
         streams[name] = _shifted(_rows_in(getattr(signals, name), time), shift_s)
     return Signals(**streams)
 
@@ -65,11 +63,14 @@ def filled(first: Signals, second: Signals) -> Signals:
     for name in _STREAMS:
         own, other = getattr(first, name), getattr(second, name)
         if own.height and other.height:
-            ends = own["until_s" if "until_s" in own.columns else "t_s"]
-            held = spans.merge(
-                np.column_stack([own["t_s"] - 1e-3, ends - 1e-3]), 0 if name == "video" else 2 * MAX_GAP_S
-            )
-            other = other.filter(~spans.contains(held, other["t_s"].to_numpy()))
+            if name == "video":
+                seats = other.partition_by("seat", as_dict=True).items()
+                other = pl.concat(
+                    _outside(rows, own.filter(seat=seat), own.filter(seat=seat)["until_s"], 0)
+                    for (seat,), rows in seats
+                )
+            else:
+                other = _outside(other, own, own["t_s"] + 2e-3, 2 * MAX_GAP_S)
             if "file_number" in own.columns and "file_number" in other.columns:
                 other = other.with_columns(pl.col("file_number") + own["file_number"].max() + 1)
             own = pl.concat([own, other], how="diagonal_relaxed").sort("t_s", maintain_order=True)
@@ -98,7 +99,14 @@ def joined(files: Sequence[StoredFile]) -> list[StoredFile]:
         else:
             whole.append(file)
     order = {(file.kind, file.sha256): place for place, file in reversed(list(enumerate(files)))}
-    return sorted(whole, key=lambda f: (f.kind != "video", round(f.span[0], 2), order[f.kind, f.sha256]))
+    return sorted(
+        whole, key=lambda f: (f.kind != "video", f.kind == "spare", round(f.span[0], 2), order[f.kind, f.sha256])
+    )
+
+
+def _outside(rows: pl.DataFrame, others: pl.DataFrame, ends_s: pl.Series, bridge_s: float) -> pl.DataFrame:
+    held = spans.merge(np.column_stack([others["t_s"], ends_s]) - 1e-3, bridge_s)
+    return rows.filter(~spans.contains(held, rows["t_s"].to_numpy()))
 
 
 def _rows_in(rows: pl.DataFrame, time: Spans) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Deleting trips with all that was kept about them. Source footage is never touched."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path, PurePath
@@ -16,7 +16,6 @@ from vidaudit.results.records import TripRecord
 from vidaudit.results.summary import CardProblem, Summary
 from vidaudit.results.verdicts import Verdicts
 from vidaudit.rules.policy import load_policy
-from vidaudit.tables import squash
 
 _UNDER_WAY = "purging.json"
 _OURS = re.compile(r"[0-9a-f]{64}/([0-9a-f]{20}[-_\d]*\.(jpg|mp4)|\.partial-.*)")  # under evidence/
@@ -70,9 +69,14 @@ def plan(
         each
         for each in Summary(results).card_problems
         if PurePath(each.path).parent in emptied
-        or (squash(person) in squash(each.path or each.file) if person else not dated and each.since <= due)
+        or (
+            f" {_words(person)} " in f" {_words(each.path or each.file)} "
+            if person
+            else not dated and each.since <= due
+        )
     ]
-    left = sorted(path for path in {*paths, *(each.path for each in problems)} if Path(path).is_file())
+    paths = {path for record in records for path in _left_of(record)} | {each.path for each in problems}
+    left = sorted(path for path in paths if Path(path).is_file())
     verdicts = Verdicts(results)
     receipt = Receipt(
         chosen_by="person" if person else "dates" if dated else "retention",
@@ -102,6 +106,7 @@ def finish(results: Results) -> bool:
         return False
     purged, going = Purged.load(results), {record.trip for record in purge.records}
     purged.add(file for record in purge.records for file in record.files)
+    purged.others |= {purged.token_of_path(Path(path)) for path in purge.left if path not in purge.shared}
     purged.save(results)
     for trip in going:
         results.remove(trip)
@@ -125,6 +130,25 @@ def finish(results: Results) -> bool:
     results.write_json(purge.receipt.file, purge.receipt, indent=1)
     (results.path / _UNDER_WAY).unlink()
     return True
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", text.casefold()))
+
+
+def _left_of(record: TripRecord) -> Iterator[str]:
+    """The paths of its files, the unreadable ones too, unless a card has used the name again for other footage."""
+    for file in record.files:
+        for path in map(Path, (file.path, *file.other_paths)):
+            renamed = path.name != PurePath(file.path).name
+            if renamed or not file.sketch or file.sketch.is_at(path):
+                yield str(path)
+    first = record.files[0]
+    yield from (
+        first.path.removesuffix(first.source) + problem.file
+        for problem in record.problems
+        if problem.file not in {f.source for f in record.files}
+    )
 
 
 def _hashes(records: Sequence[TripRecord]) -> set[str]:

@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from collections.abc import Iterable
+from pathlib import Path
 
 from pydantic import BaseModel, Field
 
@@ -22,6 +23,7 @@ class Tombstone(BaseModel, frozen=True):
 class Purged(BaseModel):
     key: str = Field(default_factory=lambda: secrets.token_hex(16))
     tombstones: list[Tombstone] = []
+    others: set[str] = set()  # tokens of the files that were never audited, whose paths may hold a name
 
     @classmethod
     def load(cls, results: Results) -> "Purged":
@@ -36,6 +38,9 @@ class Purged(BaseModel):
             if sha256.startswith(TOKEN)
             else TOKEN + hmac.digest(self.key.encode(), sha256.encode(), "sha256").hex()
         )
+
+    def token_of_path(self, path: Path) -> str:
+        return self.token(ascii((str(path), path.is_file() and path.stat().st_size)))
 
     @property
     def tokens(self) -> set[str]:

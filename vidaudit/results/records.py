@@ -45,13 +45,14 @@ class StoredFile(BaseModel):
     source: str
     path: str  # absolute, where it was last seen
     sha256: str
-    kind: Literal["video", "wrist", "vehicle"]
+    kind: Literal["video", "spare", "wrist", "vehicle"]  # a spare is of a camera that shows the driver less well
     trip_start_s: float
     duration_s: float
     skip_s: float = 0.0  # its first seconds repeat the file before, and count once
     track: int = 0  # among the file's video tracks
     seat: str | None = None  # set when this camera films one seat of two
     streams: list[str] = []  # of the signals, those that a log gave
+    settings: list[str] = []  # the keys of trip.toml by which a log was read
     sketch: Sketch | None = None
     other_paths: list[str] = []  # wherever else it has been seen, and the road camera's file beside it
     earlier: list[str] = []  # its hashes from before it grew or was mended
@@ -66,8 +67,13 @@ class StoredFile(BaseModel):
         return self.trip_start_s + self.skip_s, self.trip_start_s + self.duration_s
 
     @property
+    def is_log(self) -> bool:
+        return self.kind not in ("video", "spare")
+
+    @property
     def gives(self) -> list[str]:
-        return self.streams or [self.kind, "road" if self.kind == "video" else "track"]
+        """The streams of the signals that came from it."""
+        return self.streams or {"video": ["video", "road"], "spare": []}.get(self.kind, [self.kind, "track"])
 
 
 class Provenance(BaseModel):
@@ -119,6 +125,7 @@ class TripOutline(BaseModel):
     duration_s: float
     people: dict[str, str] = {}  # by seat
     vehicle: str | None = None
+    vehicle_declared: bool = False
     is_flight: bool = False
     occupancy: Occupancy | None = None
     problems: list[Problem] = []
@@ -146,7 +153,8 @@ class TripRecord(TripOutline):
     start_local: datetime | None = None  # the wall clock, without a zone
     start_utc: datetime | None = None
     clock_doubt_s: float = 0.0  # by which `start_local` may be wrong
-    vehicle_declared: bool = False
+    clock_is_set: bool = False  # by `video_offset_s`
+    is_no_flight: bool = False  # by trip.toml
     camera: str | None = None
     flight_number: str | None = None
     seats: list[str] = ["driver"]
@@ -169,7 +177,7 @@ class TripRecord(TripOutline):
     def filmed(self) -> tuple[float, float]:
         """The start and end of the video. A log may begin sooner and go on longer."""
         videos = [file for file in self.files if file.kind == "video"]
-        if not videos or len(videos) == len(self.files):
+        if not videos or not any(file.is_log for file in self.files):
             return 0, self.duration_s if videos else 0
         return min(f.span[0] for f in videos), max(f.span[1] for f in videos)
 

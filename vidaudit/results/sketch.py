@@ -20,10 +20,19 @@ class Sketch(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, path: Path, sampled: bool) -> "Sketch":
-        with path.open("rb") as file:
-            lead = hashlib.sha256(ascii(path.name).encode() + file.read(_LEAD_BYTES)).hexdigest()[:16]
         size = path.stat().st_size
-        return cls(lead=lead, size=size, sampled=sampled, parts=_parts(path, size, sampled))
+        return cls(lead=cls._lead(path), size=size, sampled=sampled, parts=_parts(path, size, sampled))
+
+    @staticmethod
+    def _lead(path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.sha256(ascii(path.name).encode() + file.read(_LEAD_BYTES)).hexdigest()[:16]
+
+    def is_at(self, path: Path) -> bool:
+        """Whether that file is still this recording."""
+        if not path.is_file() or self._lead(path) != self.lead:
+            return False
+        return not any(self.parts) or self.has_version(path, path.stat().st_size)
 
     def has_version(self, path: Path, size: int) -> bool:
         """Whether a file with the same lead is this one, longer, shorter or with holes."""

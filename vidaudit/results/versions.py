@@ -65,7 +65,13 @@ class Versions:
         """Learn of a file that a scan found. Give the largest first."""
         recording = self._known(sha256, path.name)
         if recording is None:
-            versions = (each for own, each in self._by_lead[sketch.lead].items() if own.has_version(path, sketch.size))
+            versions = (
+                each
+                for own, each in self._by_lead[sketch.lead].items()
+                # A file that is far shorter can be checked only against one that is at hand.
+                if own.has_version(path, sketch.size)
+                or any(sketch.has_version(other, own.size) for other in each.found)
+            )
             recording = next(versions, None) or Recording(sha256)
             mended = sketch.size == recording.size and recording.damaged and is_whole()
             if sketch.size > recording.size or mended:

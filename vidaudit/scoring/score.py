@@ -109,7 +109,7 @@ def _place(records: Sequence[TripRecord], labels: pl.DataFrame) -> tuple[dict[st
     """Each trip's labels on its clock, and those that fit no scanned file, or several."""
     known: dict[tuple[bool, str], list[tuple[TripRecord, StoredFile]]] = defaultdict(list)
     for record in records:
-        for file in record.files:
+        for file in (file for file in record.files if file.kind != "spare"):
             known[True, _plain(file.source)].append((record, file))
             parts = _plain(file.path).split("/")
             for ending in {

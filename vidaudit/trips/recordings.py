@@ -15,6 +15,7 @@ from vidaudit.trips.names import stamp_in
 from vidaudit.trips.trip import PlacedLog
 
 _WRIST = re.compile(r"wrist|(?<![a-z])(smart|apple|galaxy|pixel)?watch(?!ing|ed|dog|man|list)", re.I)
+_OF_A_LOG = ("log_offset_s", "log_kind", "wrist", "columns", "units", "date_order")
 _VEHICLE = re.compile(r"(?<![a-z])(vehicle|car)(?![a-z])", re.I)
 
 
@@ -108,6 +109,7 @@ def _recording(group: list[tuple[Found, Part]]) -> Recording:
         has_imu=not log.imu.is_empty(),
         has_gps=not log.gps.is_empty(),
         choices=choices,
+        settings=tuple(key for key in _OF_A_LOG if key in config.model_fields_set),
     )
     stamp = stamp_in(first.path.name) if clock == "relative" else None
     start_s = (dates.reading(stamp) if stamp else start_s) + config.log_offset_s

@@ -55,10 +55,10 @@ class Roster:
     def has_pilots(self, vehicle: str | None) -> bool:
         return any(duty.seat != "driver" for duty in self._duties.get(squash(vehicle or ""), ()))
 
-    def changes(self, vehicle: str, local_s: float | None, utc_s: float | None) -> list[float]:
+    def duties_s(self, vehicle: str, local_s: float | None, utc_s: float | None) -> list[tuple[float, float]]:
         """When each of its duties starts and ends, in seconds from these readings of the two clocks."""
         zeros = ((duty, utc_s if duty.is_utc else local_s) for duty in self._duties.get(squash(vehicle), ()))
-        return [at_s - zero_s for duty, zero_s in zeros if zero_s is not None for at_s in (duty.from_s, duty.to_s)]
+        return [(duty.from_s - zero_s, duty.to_s - zero_s) for duty, zero_s in zeros if zero_s is not None]
 
     def people(
         self, vehicle: str, local_s: float | None, utc_s: float | None, duration_s: float, doubt_s: float = 0

@@ -169,6 +169,7 @@ def _trip(draft: Draft, roster: Roster, signs: FlightSigns, leftovers: Leftovers
         people=people,
         declared_people=declared,
         clock_doubt_s=doubt_s,
+        clock_is_set="video_offset_s" in config.model_fields_set,
         vehicle_declared=bool(config.vehicle or rostered),
         vehicle=config.vehicle or rostered or _vehicle_folder(draft, leftovers),
         flight_number=config.flight_number or draft.flight_number,

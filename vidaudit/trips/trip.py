@@ -49,6 +49,7 @@ class PlacedLog:
     has_imu: bool = False
     has_gps: bool = False
     choices: dict[str, str] = field(default_factory=dict)  # the columns and units chosen, in words
+    settings: tuple[str, ...] = ()  # the keys of trip.toml by which it is read
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Trip:
     people: dict[str, str] = field(default_factory=dict)  # by seat
     declared_people: dict[str, str] = field(default_factory=dict)  # those of them that trip.toml names
     clock_doubt_s: float = 0.0  # by which `start_local` may be wrong
+    clock_is_set: bool = False  # by `video_offset_s`
     vehicle: str | None = None
     vehicle_declared: bool = False  # by trip.toml or the roster, and not just by a folder's name
     flight_number: str | None = None
