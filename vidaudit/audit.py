@@ -129,7 +129,8 @@ class Auditor:
             if own.files or any(each.kept for each in earlier):
                 found = job.match.found
                 whole = (segments_of(job.trip), job.trip.logs) == (segments_of(found), found.logs)
-                extent_s = (0.0, record.duration_s) if whole and own.files else None
+                start_s = 0.0 if found.problems else record.duration_s  # time before its files was a broken one's
+                extent_s = (start_s, record.duration_s) if whole and own.files else None
                 present = self.accounted | {path.name for path in files_of(job.trip).values()}
                 yield Entry(Piece(record, own.signals), extent_s, earlier, job.policy, job.declared, present)
 

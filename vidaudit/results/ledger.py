@@ -146,8 +146,9 @@ class Ledger:
 
     def _named(self, record: TripRecord, people: dict[str, str]) -> TripRecord:
         notes = [note for note in record.notes if not (people and note.startswith(NO_NAME))]
-        vehicle = rostered_vehicle(record, self._roster) or record.vehicle
-        return record.model_copy(update={"people": people, "notes": notes, "vehicle": vehicle})
+        vehicle = rostered_vehicle(record, self._roster)
+        rostered = {"vehicle": vehicle, "vehicle_declared": True} if vehicle else {}
+        return record.model_copy(update={"people": people, "notes": notes} | rostered)
 
     def _new_name(self, record: TripRecord) -> str:
         """Cards use their files' names again, and one recording may be several people's trips."""

@@ -81,12 +81,13 @@ class TripMatcher:
         home = self._home(recording) if file.sha256 == recording.best else None
         path = home or (file.path if file.path in here else next(iter(here), file.path))
         before = (each for _, old in recording.stored for each in (old.path, *old.other_paths))
+        versions = {*recording.hashes, *(sha256 for sha256, _ in recording.found.values())}
         known = {
             "path": path,
             "sketch": here.get(path)
             or next((old.sketch for _, old in recording.stored if old.path == path), file.sketch),
             "other_paths": sorted({*before, *map(str, (*recording.found, *more_paths))} - {path}),
-            "earlier": sorted(recording.hashes - {file.sha256}) if file.sha256 == recording.best else file.earlier,
+            "earlier": sorted(versions - {file.sha256}) if file.sha256 == recording.best else file.earlier,
         }
         return file.model_copy(update=known)
 

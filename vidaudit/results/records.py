@@ -55,7 +55,7 @@ class StoredFile(BaseModel):
     settings: list[str] = []  # the keys of trip.toml by which a log was read
     sketch: Sketch | None = None
     other_paths: list[str] = []  # wherever else it has been seen, and the road camera's file beside it
-    earlier: list[str] = []  # its hashes from before it grew or was mended
+    earlier: list[str] = []  # the hashes of its other versions: from before it grew, or damaged
 
     @property
     def hashes(self) -> list[str]:
