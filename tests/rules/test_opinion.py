@@ -58,7 +58,8 @@ def test_a_policy_can_do_without():
 
 @pytest.mark.parametrize("landmarks", [{"mouth_ratio": 0.05}, HIDDEN])
 def test_a_mouth_that_looks_wide_is_a_yawn_though_the_landmarks_lose_it_if_the_opinion_agrees(landmarks):
-    rows = video(20, (4, landmarks | {"mouth_gape": 0.99}), 20, usual={"mouth_gape": 0.0})
+    readings = [(1, landmarks | {"mouth_gape": score}) for score in (0.99, 0.97, 0.98, 0.96)]
+    rows = video(20, *readings, 20, usual={"mouth_gape": 0.0})
     assert [name for name, *_ in answered(rows, "yawn", 3.0)] == ["yawn"]
     assert answered(rows, "yawn", -4.0) == []
 

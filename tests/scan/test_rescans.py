@@ -85,7 +85,7 @@ def test_the_default_samples_little_densely_and_finds_what_exhaustive_does(scan,
     signals = Results(tmp_path / "out.audit").signals(adaptive.records[0].trip).video
     exhaustive = scan(tmp_path / "cab.mp4", exhaustive=True)
     assert signals.height < 150
-    assert adaptive.found() == exhaustive.found() == about(("yawn", 9.2, 12.1), ("eyes_closed", 28.4, 31.7))
+    assert adaptive.found() == exhaustive.found() == about(("yawn", 9.2, 12.0), ("eyes_closed", 28.4, 31.7))
 
     assert scan(tmp_path / "cab.mp4").records == exhaustive.records  # leaving the option out corrects nothing
 

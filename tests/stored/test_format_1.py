@@ -44,8 +44,9 @@ def verdicts():
 
 def test_every_event_name_verdict_and_pseudonym_is_as_it_was(stored):
     run("report", "week.audit", "--out", "now.csv")
-    assert pl.read_csv("now.csv")[SAME + REVIEW].equals(pl.read_csv("events.csv")[SAME + REVIEW])
-    assert pl.read_csv("now-flights.csv")[SAME].equals(pl.read_csv("events-flights.csv")[SAME])
+    for name, columns in (("", SAME + REVIEW), ("-flights", SAME)):
+        now, then = (pl.read_csv(f"{stem}{name}.csv")[columns].sort(SAME) for stem in ("now", "events"))
+        assert now.equals(then)
 
 
 def test_its_report_has_the_kept_pictures_and_the_plots(stored):
@@ -66,7 +67,8 @@ def test_its_signals_can_be_judged_again_under_its_users_policy(stored):
 
 def test_a_scan_adds_to_it_with_its_taught_models(stored, networks, samples):
     film(stored / "new" / "cab.mp4")
-    shutil.copy(samples / "fleet" / "van-07" / "wrist.csv", stored / "new")
+    header, _, *rows = (samples / "fleet" / "van-07" / "wrist.csv").read_bytes().splitlines(keepends=True)
+    (stored / "new" / "wrist.csv").write_bytes(b"".join([header, *rows]))  # the whole of it is stored already
     before = verdicts()
     run("scan", "new", "--out", "now.csv", "--results", "week.audit", "--models", "models", "--policy", "ours.toml")
     records = Results(stored / "week.audit").records()

@@ -27,7 +27,9 @@ class Settings(Timed):
 def cue(seat: SeatSignals, rule: Settings) -> Cue:
     """Most yawns are less than wide. Narrowed eyes and a head tipped back make an opening count for more."""
     # The landmarks can lose a gaping mouth, or the whole face, and its looks then stand in for them.
-    gaping = rule.gaping(seat["mouth_gape"])
+    gape = seat["mouth_gape"]
+    held = np.diff(gape, prepend=np.nan) == 0  # between two readings, it is as wide as the lesser
+    gaping = rule.gaping(np.minimum(*seat.across(held, gape)))
     opening = np.fmax(seat["mouth_ratio"] / rule.min_ratio, np.where(gaping > 0, gaping, np.nan))
     gain = 1 + rule.narrowed_eyes(features.eye_opening(seat)) + rule.head_back(-features.down_deg(seat))
     level = opening * gain
