@@ -33,7 +33,7 @@ def fit(events: pl.DataFrame) -> Confidence:
     margin, sign = events["margin"].to_numpy(), 2 * events["right"].cast(int).to_numpy() - 1
     intercept, slope = minimize(lambda p: np.logaddexp(0, -sign * (p[0] + p[1] * margin)).sum(), [1, 1]).x
     used = load_policy("fleet").defaults.confidence
-    return used.model_copy(update={"at_threshold": round(expit(intercept), 2), "slope": round(slope, 1)})
+    return used.model_copy(update={"at_threshold": round(float(expit(intercept)), 2), "slope": round(float(slope), 1)})
 
 
 def reliability(events: pl.DataFrame) -> str:
