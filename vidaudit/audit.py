@@ -6,20 +6,19 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import PurePath
 
 from vidaudit import __version__
 from vidaudit.errors import AuditError, Problem, StoreError, as_a_bug
 from vidaudit.measure.driver import Driver, choose_driver
-from vidaudit.measure.footage import VideoStage
 from vidaudit.measure.inputs import digest
 from vidaudit.measure.jobs import Job, Planner
-from vidaudit.measure.logs import LogStage
 from vidaudit.measure.trip import Measured, TripMeasurement, seat_names
 from vidaudit.results.ledger import Earlier, Entry, Ledger
-from vidaudit.results.matching import Match, TripMatcher, files_of, segments_of
+from vidaudit.results.matching import Match, files_of, segments_of
 from vidaudit.results.pieces import Piece
 from vidaudit.results.records import Occupancy, Provenance, Rest, StoredFile, TripOutline, TripRecord
-from vidaudit.trips.trip import Trip
+from vidaudit.trips.trip import Survey, Trip
 
 _MAX_WITNESSES = 200  # of a vehicle's trips, the longest tell where its driver sits
 _SPARSE_SHARE = 0.6  # of the work on a trip, for the progress bar
@@ -36,15 +35,13 @@ class Audited:
     of_flight: bool = False
 
 
-@dataclass(frozen=True)
 class Auditor:
-    planner: Planner
-    ledger: Ledger
-    matcher: TripMatcher
-    video: VideoStage
-    logs: LogStage
-    accounted: frozenset[str]  # the names of the files that were skipped or have a problem
-    advance: Callable[[float], object]  # is told of each second of footage that is done
+    def __init__(self, planner: Planner, ledger: Ledger, found: Survey, advance: Callable[[float], object]) -> None:
+        """`advance` is told of each second of footage that is done."""
+        self.planner, self.ledger, self.advance = planner, ledger, advance
+        self.matcher, self.video, self.logs = planner.matcher, planner.video, planner.logs
+        # The names of the files that are skipped or have a problem.
+        self.accounted = frozenset(PurePath(each).name for each in (*found.skipped, *(p.file for p in found.problems)))
 
     def audit_vehicle(
         self, groups: Sequence[list[Match]], stored: Sequence[TripOutline], threads: Executor

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from vidaudit.report.deidentify import Unaudited
 from vidaudit.report.write import write_report
 from vidaudit.results.folder import Results
+from vidaudit.results.summary import Unaudited
 from vidaudit.workers import Workers
 
 

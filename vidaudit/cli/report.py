@@ -50,12 +50,12 @@ def command(
 
     With --roster, the stored trips' names are corrected first.
     """
-    from vidaudit.report.deidentify import Unaudited
     from vidaudit.report.write import check_output, write_report
     from vidaudit.results.changes import Changes
     from vidaudit.results.folder import Results
     from vidaudit.results.judging import judge_again
     from vidaudit.results.ledger import Ledger
+    from vidaudit.results.summary import Unaudited
     from vidaudit.results.upkeep import writing
     from vidaudit.rules.policy import load_policy
     from vidaudit.trips.roster import Roster
@@ -93,10 +93,14 @@ def command(
             summary.write()
         loose = [] if selection.words else summary.card_problems
         files = Unaudited(
-            [*(p for record in records for p in record.problems), *unjudged, *(each.problem for each in loose)],
+            [
+                *(p for record in records for p in record.problems),
+                *unjudged.problems,
+                *(each.problem for each in loose),
+            ],
             of_flights={
                 *(each.file for each in loose if each.of_flight),
-                *(r.files[0].source for r in chosen if r.is_flight),
+                *unjudged.of_flights,
             },
         )
         written = write_report(
@@ -104,11 +108,11 @@ def command(
         )
     if undated := selection.undated(stored):
         click.echo(f"Trips left out because their date is unknown: {undated:,}", err=True)
-    for problem in unjudged:
+    for problem in unjudged.problems:
         click.echo(f"Left out, {problem.file}: {problem.message}", err=True)
     for path in written:
         click.echo(f"Wrote {path}")
-    raise SystemExit(3 if unjudged else 0)
+    raise SystemExit(3 if unjudged.problems else 0)
 
 
 def _look_up(results_dir: Path, pseudonym: str) -> None:

@@ -1,7 +1,8 @@
 """What is to be measured of a trip that was found, and how. What a scan leaves unsaid is as it was when stored."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from vidaudit.errors import StoreError
@@ -12,7 +13,7 @@ from vidaudit.results.folder import Results
 from vidaudit.results.judging import policy_of
 from vidaudit.results.matching import Match, TripMatcher, files_of, without
 from vidaudit.results.names import Declared
-from vidaudit.results.records import Occupancy, StoredFile, TripRecord
+from vidaudit.results.records import Occupancy, StoredFile, TripOutline, TripRecord
 from vidaudit.rules.policy import load_policy
 from vidaudit.rules.settings import Policy
 from vidaudit.trips.trip import PlacedLog, Trip
@@ -39,12 +40,16 @@ class Job:
 @dataclass(frozen=True)
 class Planner:
     results: Results
+    stored: Mapping[str, TripOutline]  # before this scan
     matcher: TripMatcher
     video: VideoStage
     logs: LogStage
     policy: Policy | None  # the user's choice
     exhaustive: bool
-    aircraft: Collection[str]  # the vehicles of stored flights
+
+    @cached_property
+    def aircraft(self) -> set[str | None]:
+        return {trip.vehicle for trip in self.stored.values() if trip.is_flight and trip.vehicle_declared}
 
     def job(self, match: Match) -> Job:
         stored = [self.results.record(name) for name in match.stored]

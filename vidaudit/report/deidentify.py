@@ -4,16 +4,16 @@ Only listed fields are copied, so one added to a record or an event later stays 
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import PurePosixPath
 
-from vidaudit.errors import Problem
 from vidaudit.report.pseudonyms import Pseudonyms
 from vidaudit.report.tally import Trip
 from vidaudit.report.words import folded
 from vidaudit.results.records import TripRecord
+from vidaudit.results.summary import Unaudited
 from vidaudit.rules.policy import SHIPPED, load_policy
 
 _RECORD_FIELDS = (
@@ -28,17 +28,8 @@ _FILE_OR_DATE = re.compile(r"\S\.[A-Za-z]|\d{4}(?!\d* s\b)|\d[-/:]\d")
 
 
 @dataclass(frozen=True)
-class Unaudited:
-    """The inputs that were not audited in full."""
-
-    problems: Sequence[Problem] = ()
-    skipped: Mapping[str, str] = field(default_factory=dict)
-    of_flights: Collection[str] = ()  # the sources of those that show any sign of being a flight's
-
-
-@dataclass(frozen=True)
 class Files:
-    """What one report may say of them, as (file, why)."""
+    """What one report may say of the inputs that were not audited in full, as (file, why)."""
 
     problems: list[tuple[str, str]]
     skipped: list[tuple[str, str]]

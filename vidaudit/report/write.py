@@ -16,6 +16,7 @@ from vidaudit.report.spreadsheet import CSV_MARK, SHARED_CSV_MARK, to_csv
 from vidaudit.report.view import View
 from vidaudit.results.folder import Results
 from vidaudit.results.records import TripRecord
+from vidaudit.results.summary import Unaudited
 from vidaudit.weights import SHIPPED_MODELS, ModelSet
 from vidaudit.workers import Workers
 
@@ -43,7 +44,7 @@ def write_report(
     results: Results,
     records: list[TripRecord],
     out: Path,
-    files: deidentify.Unaudited,
+    files: Unaudited,
     workers: Workers,
     *,
     labels: pl.DataFrame | None = None,

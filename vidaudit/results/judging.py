@@ -14,6 +14,7 @@ from vidaudit import spans
 from vidaudit.errors import Problem, StoreError, as_a_bug
 from vidaudit.results.folder import Results
 from vidaudit.results.records import EVENT_SCHEMA, TripRecord
+from vidaudit.results.summary import Unaudited
 from vidaudit.results.verdicts import Verdicts, event_span
 from vidaudit.rules.context import Context
 from vidaudit.rules.grade import coverage, long_blind_s, not_assessed, outcome
@@ -37,7 +38,7 @@ def judged(record: TripRecord, signals: Signals, policy: Policy) -> tuple[TripRe
 
 def judge_again(
     results: Results, records: Sequence[TripRecord], policy: Policy | None, workers: Workers
-) -> tuple[list[TripRecord], list[Problem]]:
+) -> tuple[list[TripRecord], Unaudited]:
     """Bring stored trips up to the verdicts and, if one is given, a policy. Call with the folder locked.
 
     A road policy leaves flights as they are, and a cockpit policy road trips: their seats differ. Damaged events are
@@ -68,7 +69,9 @@ def judge_again(
     failed |= {trip: each for trip, each in anew.items() if isinstance(each, str)}
     verdicts, judged_now = Verdicts(results), {t: each for t, each in anew.items() if isinstance(each, TripRecord)}
     whole = [judged_now.get(r.trip) or settled(results, r, verdicts) for r in records if r.trip not in failed]
-    return whole, [Problem(record.files[0].source, failed[record.trip]) for record in records if record.trip in failed]
+    left_out = [(record, record.files[0].source) for record in records if record.trip in failed]
+    problems = [Problem(source, failed[record.trip]) for record, source in left_out]
+    return whole, Unaudited(problems, of_flights={source for record, source in left_out if record.is_flight})
 
 
 def with_verdicts(record: TripRecord, events: pl.DataFrame, verdicts: Verdicts) -> tuple[TripRecord, pl.DataFrame]:

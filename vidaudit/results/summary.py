@@ -1,6 +1,7 @@
 """`summary.json`: every stored trip in brief, and the problems of files that are in no trip."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path, PurePath
 from typing import Any
@@ -14,6 +15,15 @@ from vidaudit.results.records import FORMAT_VERSION
 
 _FILE = "summary.json"
 _OF_A_TRIP = ("trip", "policy", "duration_s", "coverage", "outcome", "not_assessed", "people", "vehicle")
+
+
+@dataclass(frozen=True)
+class Unaudited:
+    """The inputs that were not audited in full."""
+
+    problems: Sequence[Problem] = ()
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    of_flights: Collection[str] = ()  # the sources of those that show any sign of being a flight's
 
 
 class CardProblem(BaseModel):
@@ -66,7 +76,7 @@ class Summary:
 
         def met(old: CardProblem) -> bool:
             path = Path(old.path or base / old.file)
-            scanned = any(path.is_relative_to(each.resolve()) for each in given)
+            scanned = any(path.is_relative_to(each) for each in given)
             return scanned if path.exists() else (path.name, old.message) in again and bool(old.path or scanned)
 
         self.card_problems = [old for old in self.card_problems if not met(old)] + [
@@ -79,9 +89,8 @@ class Summary:
             for problem, of_flight in sorted(problems.items())
         ]
 
-    def write(self, without: Iterable[str] = ()) -> None:
-        gone = set(without)
-        trips = [trip for trip in self._results.outlines()[0] if trip.trip not in gone]
+    def write(self) -> None:
+        trips, _ = self._results.outlines()
         summary = _Summary.model_construct(
             format_version=FORMAT_VERSION,
             trips=[{name: getattr(trip, name) for name in _OF_A_TRIP} for trip in trips],

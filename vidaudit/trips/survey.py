@@ -62,7 +62,9 @@ def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = Non
         for draft, trip in zip(drafts, trips, strict=True)
     ]
     skipped, problems = dict(sorted(leftovers.skipped.items())), sorted(set(leftovers.problems))
-    return Survey(trips, skipped, problems, leftovers.base, signs.sources(files), duties)
+    return Survey(
+        trips, skipped, problems, [path.resolve() for path in paths], leftovers.base, signs.sources(files), duties
+    )
 
 
 def _blame_logs(logs: list[Found], drafts: list[Draft], leftovers: Leftovers) -> None:

@@ -90,6 +90,7 @@ class Survey:
     trips: list[Trip]
     skipped: dict[str, str]  # source to the reason, such as "road camera"; these are no faults
     problems: list[Problem]
+    given: list[Path]  # absolute
     base: Path  # what sources are relative to
     of_flights: frozenset[str]  # the sources of the skipped and broken files that may be a flight's
     roster: Roster
