@@ -194,3 +194,15 @@ def with_opaque_cup(scene: Scene, rng: np.random.Generator) -> Scene:
     cup = colours[np.array([0, 1, 2, 1])[bands]] * shade[..., None]
     weight = cv2.GaussianBlur(np.float32(body & ~fingers), (0, 0), 0.7)[..., None]
     return replace(scene, picture=Picture.from_rgb((rgb + weight * (cup - rgb)).clip(0, 255).astype(np.uint8)))
+
+
+def behind_a_bar(scene: Scene, rng: np.random.Generator) -> Scene:
+    """A dark, blurred, level band before the chest, as a steering wheel's rim or a camera's caption makes."""
+    picture, face = scene.picture, scene.face
+    rgb = picture.crop(picture.whole, round(picture.width), round(picture.height)).astype(np.float32)
+    down, across = (np.indices(rgb.shape[:2]) - np.array([face.y, face.x])[:, None, None]) / face.size
+    top = rng.uniform(0.85, 1.7) + rng.uniform(-0.08, 0.08) * across + rng.uniform(0, 0.06) * across**2
+    band = (down > top) & (down < top + rng.uniform(0.15, 0.5)) & (rng.choice([-1, 1]) * across < rng.uniform(0, 2))
+    weight = cv2.GaussianBlur(np.float32(band), (0, 0), rng.uniform(0.01, 0.07) * face.size)[..., None]
+    shade = cv2.GaussianBlur(rgb, (0, 0), 0.1 * face.size) * rng.uniform(0, 0.5)
+    return replace(scene, picture=Picture.from_rgb((rgb + weight * (shade - rgb)).astype(np.uint8)))

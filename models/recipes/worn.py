@@ -10,7 +10,7 @@ import torch
 
 from models.recipes import props
 from models.recipes.photos import MODELS, TRAIN, labelled
-from vidaudit.learn.classifier_fit import fit_classifiers
+from vidaudit.learn.classifier_fit import fit_classifier, fit_classifiers
 from vidaudit.learn.classifier_views import ABSENT, MAYBE, UNKNOWN, View
 from vidaudit.learn.examples import faces_by_size, read_photo
 from vidaudit.learn.scenes import Scene, trimmed, varied
@@ -95,7 +95,10 @@ def training_views() -> list[tuple[str, View]]:
         known = {n: np.where(place_of(n, wide, scene.face), own, UNKNOWN).astype(np.int8) for n, own in truth.items()}
         return View(Patches(wide.features.astype(np.float16), wide.places), known)
 
-    groups, photos, truths = zip(*scenes(networks), strict=True)
+    plain, rng = list(scenes(networks)), np.random.default_rng(1)
+    unbelted = [(group, scene) for group, scene, truth in plain if truth[BELT] == ABSENT][::2]
+    barred = [(group, props.behind_a_bar(scene, rng), {BELT: ABSENT}) for group, scene in unbelted]
+    groups, photos, truths = zip(*plain, *barred, strict=True)
     with ThreadPoolExecutor(core_count()) as threads:
         return list(zip(groups, threads.map(view, range(len(photos)), photos, truths), strict=True))
 
@@ -104,7 +107,11 @@ def build(folder: Path, without: Collection[str] = ()) -> None:
     """Fit to all but these groups, and write a models folder."""
     torch.set_num_threads(1)  # or sums differ with the number of cores
     views = [view for group, view in training_views() if group not in without]
-    for name, classifier in fit_classifiers(views, list(PLACES), STEPS).items():
+    # The belt is learnt along with the mouth, and then goes on alone, with the views that are only about it.
+    fitted = fit_classifiers([view for view in views if MASK in view.truth], list(PLACES), STEPS)
+    of_belts = [view for view in views if (view.truth[BELT] != UNKNOWN).any()]
+    fitted[BELT] = fit_classifier(of_belts, BELT, STEPS, fitted[BELT])
+    for name, classifier in fitted.items():
         save_classifier(folder / "worn" / f"{name}{SUFFIX}", classifier, {})
 
 
