@@ -71,7 +71,8 @@ class Intake:
     def _recognise(self, stored: Mapping[str, TripOutline]) -> tuple[TripMatcher, dict[str, Problem]]:
         read = self._inputs.identify(list(self._paths.values()), self._purged.tokens)
         known = {source: each for source, path in self._paths.items() if not isinstance(each := read[path], InputError)}
-        versions = Versions(stored.values(), self._purged)
+        signs = {sign for sha256, sketch in known.values() for sign in (sha256, sketch.lead)}
+        versions = Versions((trip for trip in stored.values() if _bears_any(trip, signs)), self._purged)
         for source, (sha256, sketch) in sorted(known.items(), key=lambda item: -item[1][1].size):
             path = self._paths[source]
             versions.place(path, sha256, sketch, partial(self._inputs.is_whole, path))
@@ -79,3 +80,8 @@ class Intake:
             source: Problem(source, str(read[path])) for source, path in self._paths.items() if source not in known
         }
         return TripMatcher(versions, {source: sha256 for source, (sha256, _) in known.items()}), unread
+
+
+def _bears_any(trip: TripOutline, signs: set[str]) -> bool:
+    """Whether it has a file with one of these hashes or leads. Most stored trips have nothing to do with a scan."""
+    return any(not signs.isdisjoint(file.hashes) or (file.sketch and file.sketch.lead in signs) for file in trip.files)

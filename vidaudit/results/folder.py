@@ -1,7 +1,9 @@
 """The results folder: one sub-folder a trip, and a summary of them all."""
 
+import gc
 import io
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -91,7 +93,7 @@ class Results:
         return self.path / "trips" / trip
 
     def trip_names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.path.glob("trips/*/trip.json"))
+        return sorted(self._stamps())
 
     def records(self) -> list[TripRecord]:
         """A user's copy of a trip's folder is no trip."""
@@ -103,16 +105,20 @@ class Results:
     def outlines(self) -> tuple[list[TripOutline], list[Problem]]:
         """Those of all trips, and a problem for each that is damaged. Only what has changed is read again."""
         known, damaged = {}, []
-        for name in self.trip_names():
-            stat = (self.trip_dir(name) / "trip.json").stat()
-            stamp, outline = self._outlines.get(name, (None, None))
-            try:
-                same = outline and stamp == (stat.st_ino, stat.st_mtime_ns)
-                known[name] = (stat.st_ino, stat.st_mtime_ns), outline if same else self._read_trip(name, TripOutline)
-            except StoreError as error:
-                damaged.append(Problem(f"trips/{name}/trip.json", str(error)))
-        self._outlines = known  # type: ignore[assignment]
-        return [outline for name, (_, outline) in self._outlines.items() if outline.trip == name], damaged
+        gc.disable()  # looking through a million new objects for cycles would take longer than reading them
+        try:
+            for name, stamp in sorted(self._stamps().items()):
+                try:
+                    before = self._outlines.get(name)
+                    known[name] = (
+                        before if before and before[0] == stamp else (stamp, self._read_trip(name, TripOutline))
+                    )
+                except StoreError as error:
+                    damaged.append(Problem(f"trips/{name}/trip.json", str(error)))
+        finally:
+            gc.enable()
+        self._outlines = known
+        return [outline for name, (_, outline) in known.items() if outline.trip == name], damaged
 
     def signals(self, trip: str) -> Signals:
         with self._reading(trip, "signals.parquet") as path:
@@ -171,6 +177,15 @@ class Results:
 
     def write_json(self, name: str, model: BaseModel, indent: int | None = None) -> None:
         write_whole(self.path / name, model.model_dump_json(indent=indent).encode())
+
+    def _stamps(self) -> dict[str, tuple[int, int]]:
+        """By trip, what changes whenever its record is written."""
+        stamps = {}
+        for entry in os.scandir(self.path / "trips") if (self.path / "trips").is_dir() else ():
+            with suppress(FileNotFoundError, NotADirectoryError):
+                stat = os.stat(f"{entry.path}/trip.json")  # noqa: PTH116 - pathlib is five times as slow here
+                stamps[entry.name] = stat.st_ino, stat.st_mtime_ns
+        return stamps
 
     def _read_trip(self, trip: str, model: type[Outline]) -> Outline:
         record = self.read_json(f"trips/{trip}/trip.json", model, _MEND)
