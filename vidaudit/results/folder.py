@@ -25,6 +25,7 @@ MARKER = RESULTS_MARKER
 _AIRLINE, _PENDING, _READY = "airline", ".pending-", "ready.json"
 _OF_A_TRIP = ("signals.parquet", "events.parquet", "trip.json")  # in the order in which they are written
 _TRIP_NAME = re.compile(r".*-[0-9a-f]{6}(-\w+)*")  # any other folder there is the user's own
+_MANY_TRIPS = 1000
 _MEND = "scan that trip's footage again, or delete its folder"
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -116,6 +117,8 @@ class Results:
                 except StoreError as error:
                     damaged.append(Problem(f"trips/{name}/trip.json", str(error)))
         finally:
+            if len(known) - len(self._outlines) > _MANY_TRIPS:
+                gc.freeze()  # now or later
             gc.enable()
         self._outlines = known
         return [outline for name, (_, outline) in known.items() if outline.trip == name], damaged
