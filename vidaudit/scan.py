@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -70,7 +70,7 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
     check_output(options.out)
     check_objects(options.models)
     results = Results.create(options.results_dir)
-    with writing(results) as summary, Cache(results) as cache:
+    with writing(results) as summary, Cache(results) as cache, ExitStack() as at_the_end:
         results.sweep()
         if options.airline:
             results.mark_as_airline()
@@ -78,6 +78,7 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         found = survey(paths, inputs.probe_all, options.roster)
         stored = {trip.trip: trip for trip in results.outlines()[0]}
         intake = Intake(results, inputs, found.trips, stored, options.include_purged)
+        at_the_end.callback(intake.forget_purged, cache)
 
         filmed = any(match.trip.cameras for match in intake.matches)
         dispatcher = Dispatcher.start(workers, options.models, options.device if filmed else None)
@@ -92,7 +93,6 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
             ledger.amend(results.record(name), is_flight=True)
         records += map(results.record, sorted({name for match in intake.matches for name in match.beside} & untouched))
         records, unjudged = judge_again(results, records, options.policy, workers)
-        intake.forget_purged(cache, records)
 
         labels, faults = (options.labels, []) if options.labels is not None else labels_in(paths, found.base)
         raised = Unaudited(

@@ -1,137 +1,128 @@
 """Random weeks at a depot. Nothing but a purge loses anything, nothing counts twice, and a purge leaves nothing."""
 
 import os
+import random
 import shutil
-import tempfile
 from collections import defaultdict
 from contextlib import ExitStack
 from datetime import timedelta
 from itertools import count
-from pathlib import Path
 from unittest.mock import patch
 
 import polars as pl
-from hypothesis import HealthCheck, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
+import pytest
 
-from tests.ledger.depot import CLIP_S, MONDAY, Depot, stamped, track
+from tests.ledger.depot import CLIP_S, MONDAY, stamped, track
 from vidaudit import spans
 from vidaudit.results.folder import Results
 
 PEOPLE = ("Driver 1", "Driver 2", "Driver 3")
 BRAKE_EVERY_S = 120
-picks = st.integers(0, 99)
 
 
 def pick(things, number):
     return sorted(things)[number % len(things)]
 
 
-class Weeks(RuleBasedStateMachine):
+class Weeks:
     """One van, whose logger runs all the time and whose camera runs now and then."""
 
-    def __init__(self):
-        super().__init__()
-        self.depot = Depot(Path(tempfile.mkdtemp()).resolve())
+    def __init__(self, depot):
+        self.depot = depot
         self.card, self.now_s, self.copies = self.depot.cards / "van", 0, count()
         self.roster = ()
         self.known, self.verdicts, self.named = {}, {}, set()  # by event id
         self.purged_hashes, self.purged_time = set(), spans.EMPTY
 
-    def teardown(self):
-        shutil.rmtree(self.depot.folder)
+    def steps(self, rng):
+        """Those that can happen now, each with its arguments."""
+        number, heads, tails = rng.randrange(100), rng.random() < 0.5, rng.random() < 0.5
+        scan = (self.scan, heads, tails)
+        possible = [
+            (True, (self.drive, 1 + number % 3, heads)),
+            (True, (self.grow, rng.choice([30, 200]))),
+            (self.card.exists(), (self.copy,)),
+            (self.card.exists(), (self.move,)),
+            (list(self.card.glob("*.MP4")), (self.overwrite,)),
+            (self.clips, (self.damage, number, rng.choice(["cut", "hole"]))),
+            (True, (self.wipe, number, rng.choice(["*", "*.MP4", "*.gpx"]))),
+            (True, (self.change_the_roster, number, rng.randrange(3))),
+            *[(True, scan)] * 4,
+            (True, (self.kill_a_scan, rng.randrange(13), heads)),
+            (self.known, (self.correct_the_names,)),
+            (self.known, (self.review, number, rng.choice(["confirmed", "dismissed"]))),
+            (self.named, (self.purge, number, rng.randrange(5))),
+        ]
+        return [step for can, step in possible if can]
 
     @property
     def clips(self):
         return list(self.depot.cards.rglob("*.MP4"))
 
-    @initialize(clips=st.integers(1, 3), change=picks)
     def start(self, clips, change):
         self.drive(clips, pause=False)
         self.grow(200)
         self.change_the_roster(change, 0)
         self.scan(whole=True, roster=True)
 
-    @rule(clips=st.integers(1, 3), pause=st.booleans())
     def drive(self, clips, pause):
         self.now_s += 600 * pause
         for _ in range(clips):
             stamped(self.card, MONDAY + timedelta(seconds=self.now_s))
             self.now_s += CLIP_S
 
-    @rule(more_s=st.sampled_from([30, 200]))
     def grow(self, more_s):
         """A log never ends in the middle of a stop, which would be another event once it went on."""
         self.logged_s = max(getattr(self, "logged_s", 0), self.now_s) + more_s
         self.logged_s += -self.logged_s % (BRAKE_EVERY_S // 2)
         track(self.card / "day.gpx", MONDAY, self.logged_s, range(80, self.logged_s, BRAKE_EVERY_S))
 
-    @precondition(lambda self: self.card.exists())
-    @rule()
     def copy(self):
         shutil.copytree(self.card, self.depot.cards / f"copy {next(self.copies)}")
 
-    @precondition(lambda self: self.card.exists())
-    @rule()
     def move(self):
         self.card.rename(self.depot.cards / f"copy {next(self.copies)}")
 
-    @precondition(lambda self: list(self.card.glob("*.MP4")))
-    @rule()
     def overwrite(self):
         min(self.card.glob("*.MP4")).unlink()
         self.drive(1, pause=False)
 
-    @precondition(lambda self: self.clips)
-    @rule(number=picks, how=st.sampled_from(["cut", "hole"]))
     def damage(self, number, how):
         data = bytearray((path := pick(self.clips, number)).read_bytes())
         middle = len(data) * 3 // 4
         data[middle : None if how == "cut" else middle + 2500] = b"" if how == "cut" else bytes(2500)
         path.write_bytes(data)
 
-    @precondition(lambda self: any(self.depot.cards.iterdir()))
-    @rule(number=picks, what=st.sampled_from(["*", "*.MP4", "*.gpx"]))
     def wipe(self, number, what):
         for path in pick(list(self.depot.cards.iterdir()), number).glob(what):
             path.unlink()
 
-    @rule(change=picks, first=st.integers(0, 2))
     def change_the_roster(self, change, first):
         """At a moment that is in no event: 5 s into a clip, or in a pause, or a minute from a stop."""
         at = MONDAY + timedelta(seconds=BRAKE_EVERY_S * (change % 8) + 5 + CLIP_S * (change % 3))
         self.roster = self.depot.roster(("van", "", at, PEOPLE[first]), ("van", at, "", PEOPLE[first - 1]))
 
-    @rule(whole=st.booleans(), roster=st.booleans())
     def scan(self, whole, roster):
         path = self.depot.cards if whole or not self.card.exists() else self.card
         self.depot.scan(*(self.roster if roster else ()), path=path, status=(0, 1, 3))
         self.check()
 
-    @rule(writes=st.integers(0, 12), roster=st.booleans())
     def kill_a_scan(self, writes, roster):
         with self.killed_after(writes):
             self.depot.scan(*(self.roster if roster else ()), status=(0, 1, 3))
         self.depot.report(status=(0, 1))
         self.check()
 
-    @precondition(lambda self: self.known)
-    @rule()
     def correct_the_names(self):
         self.depot.report(*self.roster)
         self.check()
 
-    @precondition(lambda self: self.known)
-    @rule(number=picks, decision=st.sampled_from(["confirmed", "dismissed"]))
     def review(self, number, decision):
         event = self.depot.events.row(by_predicate=pl.col("event_id") == pick(self.known, number), named=True)
         self.depot.decide(event | {"person": "the driver"}, decision)
         self.verdicts[event["event_id"]] = decision
         self.check()
 
-    @precondition(lambda self: self.named)
-    @rule(number=picks, writes=st.none() | st.integers(1, 4))
     def purge(self, number, writes):
         records, events = self.depot.records, self.depot.events
         person = pick({person for record in records for person in record.people.values()}, number)
@@ -193,7 +184,11 @@ class Weeks(RuleBasedStateMachine):
         assert not self.purged_hashes or self.depot.holding(*self.purged_hashes) == []
 
 
-def test_nothing_is_lost_counted_twice_or_left_behind():
-    runs = int(os.environ.get("VIDAUDIT_WEEKS", 10))
-    limits = {"max_examples": runs, "stateful_step_count": 18, "suppress_health_check": list(HealthCheck)}
-    run_state_machine_as_test(Weeks, settings=settings(phases=["generate"], **limits))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("VIDAUDIT_WEEKS", 10))))
+def test_nothing_is_lost_counted_twice_or_left_behind(depot, seed):
+    rng, weeks = random.Random(seed), Weeks(depot)
+    weeks.start(rng.randint(1, 3), rng.randrange(100))
+    for _ in range(20):
+        step, *arguments = rng.choice(weeks.steps(rng))
+        print(step.__name__, *arguments)
+        step(*arguments)

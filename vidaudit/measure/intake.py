@@ -58,12 +58,12 @@ class Intake:
         """Of a file that was never audited, such as a road camera's, but that went with a purged trip."""
         return bool(self._purged.others) and self._purged.token_of_path(path) in self._purged.others
 
-    def forget_purged(self, cache: Cache, records: Sequence[TripOutline]) -> None:
+    def forget_purged(self, cache: Cache) -> None:
         """Reading a purged file has put its hash in the cache again, and reading a shared log its positions."""
-        in_use = {file.sha256 for record in records for file in record.files}
+        used = {source for match in self.matches for source in files_of(match.trip)}
         purged = {s: sha256 for s, sha256 in self.matcher.sha256s.items() if self.matcher.recording(s).tombstones}
         for source, sha256 in purged.items():
-            if sha256 not in in_use:
+            if source not in used and not self.matcher.recording(source).stored:
                 self._inputs.disguise(self._paths[source], self._purged.token(sha256))
         if purged:
             cache.forget(purged.values())
