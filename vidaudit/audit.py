@@ -106,11 +106,11 @@ class Auditor:
         audited.problems = sorted(raised - {problem for record in audited.records for problem in record.problems})
 
     def _entries(self, jobs: Sequence[Job], measured: Mapping[Job, tuple[Measured, TripRecord]]) -> Iterator[Entry]:
-        recording, anew = self.matcher.versions.of_file, set()
-        for job in jobs:
-            files = measured[job][0].files if job in measured else [f for record in job.stored for f in record.files]
-            # A log that stands alone takes nothing from a filmed trip.
-            anew |= {(recording(f), f.is_log, by) for f in files for by in {False, bool(job.match.found.cameras)}}
+        recording = self.matcher.versions.of_file
+        files = {
+            job: measured[job][0].files if job in measured else [f for r in job.stored for f in r.files] for job in jobs
+        }
+        anew = {job: {(recording(file), file.is_log) for file in own} for job, own in files.items()}
         holds = {job: set(map(self.matcher.recording, files_of(job.match.found))) for job in measured}
 
         def home(old: TripRecord, file: StoredFile) -> Job:
@@ -120,7 +120,9 @@ class Auditor:
         for job, (own, record) in measured.items():
             earlier = []
             for old in job.stored:
-                kept = [f for f in old.files if (recording(f), f.is_log, old.is_filmed) not in anew]
+                # Another trip's part of a log takes nothing from this one.
+                renewed = set().union(*(anew[each] for each in jobs if old.trip in each.match.stored))
+                kept = [file for file in old.files if (recording(file), file.is_log) not in renewed]
                 kept = [self.matcher.refreshed(file) for file in kept if home(old, file) is job]
                 earlier.append(Earlier(old, job.match.stored[old.trip], kept))
             if own.files or any(each.kept for each in earlier):

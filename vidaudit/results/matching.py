@@ -98,11 +98,16 @@ class TripMatcher:
             match.stored = {name: shift_s for name, (_, shift_s) in self._stored_videos(match.found).items()}
             gone = [s.source for s in segments if self.recording(s.source).tombstones or not self.is_best(s.source)]
             match.trip = without(match.found, gone, ())
-        found = {name for match in matches for name in match.stored}
-        filmed = [log for match in matches if match.found.cameras for log in match.found.logs]
-        placed = {self.recording(source) for log in filmed for source in log.sources if self.is_best(source)}
+        placed = {
+            (name, self.recording(source))
+            for match in matches
+            for log in match.found.logs
+            for source in log.sources
+            for name in match.stored
+            if all(map(self.is_best, log.sources))
+        }
         for match in matches:
-            logs = [part for log in match.found.logs for part in self._free_parts(match, log, found, placed)]
+            logs = [part for log in match.found.logs for part in self._free_parts(match, log, placed)]
             for log in logs:
                 for trip, file in self._stored_logs(log):
                     if not trip.is_filmed and _overlaps(file, log):
@@ -157,11 +162,11 @@ class TripMatcher:
         pairs = (pair for source in log.sources for pair in self.recording(source).stored)
         return ((trip, file) for trip, file in pairs if file.is_log)
 
-    def _free_parts(self, match: Match, log: PlacedLog, found: set[str], placed: set[Recording]) -> list[PlacedLog]:
-        """A filmed trip keeps its part of a log, unless this scan has both its video and a trip for that log."""
+    def _free_parts(self, match: Match, log: PlacedLog, placed: set[tuple[str, Recording]]) -> list[PlacedLog]:
+        """A filmed trip keeps its part of a log, unless this scan finds that log with its video."""
         taken = [each.window_s for source in log.sources for each in self.recording(source).tombstones]
         for trip, file in self._stored_logs(log):
-            if trip.is_filmed and not (trip.trip in found and self.versions.of_file(file) in placed):
+            if trip.is_filmed and (trip.trip, self.versions.of_file(file)) not in placed:
                 taken.append((file.skip_s, file.duration_s))
                 match.beside |= {trip.trip} if _overlaps(file, log) else set()
         if not taken:
