@@ -112,4 +112,5 @@ def test_a_sign_that_comes_later_or_is_left_out_later_still_counts(depot):
     stamped(depot.cards, MONDAY, closure=False)
     for command in (depot.scan, depot.report):
         command(out="week.html", status=(0, 3))
-        assert re.findall("G-[ABCc]|Pilot 1|data:image/jpeg", written(depot)) == []
+        # A random pseudonym may read like KTNG-BWXC.
+        assert re.findall("(?<![A-Z])G-[ABCc]|Pilot 1|data:image/jpeg", written(depot)) == []
