@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from vidaudit.trips.trip import Trip
 
 FORMAT_VERSION = 1
-_INNER = ("declared_people", "clock_doubt_s", "vehicle_declared", "is_no_flight", "clock_is_set")
+_INNER = ("on_card", "declared_people", "clock_doubt_s", "vehicle_declared", "is_no_flight", "clock_is_set")
 
 
 @click.command("inspect")

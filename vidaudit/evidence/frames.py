@@ -146,7 +146,7 @@ def _pictures_at(file: StoredFile, ticks: np.ndarray) -> Iterator[tuple[list[int
 def _checked_index(file: StoredFile) -> FrameIndex:
     try:
         stat = Path(file.path).stat()
-        index = _index_if_same(file.path, file.sha256, file.track, (stat.st_mtime_ns, stat.st_ctime_ns))
+        index = _index_if_same(file.path, file.sha256, file.track, file.fps, (stat.st_mtime_ns, stat.st_ctime_ns))
     except OSError as error:
         raise InputError(f"{file.source} cannot be read: {error.strerror}") from error
     if index is None:
@@ -155,9 +155,9 @@ def _checked_index(file: StoredFile) -> FrameIndex:
 
 
 @lru_cache(maxsize=8)
-def _index_if_same(path: str, sha256: str, track: int, _stamp: tuple[int, int]) -> FrameIndex | None:
+def _index_if_same(path: str, sha256: str, track: int, fps: float | None, _stamp: tuple[int, int]) -> FrameIndex | None:
     """Dashcams reuse file names, so only the hash can say that this is the footage that was judged."""
-    return index_video(Path(path), track) if sha256_of(Path(path)) == sha256 else None
+    return index_video(Path(path), track, fps) if sha256_of(Path(path)) == sha256 else None
 
 
 def _size(picture: Picture, side_px: int) -> tuple[int, int]:

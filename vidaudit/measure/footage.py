@@ -20,7 +20,7 @@ from vidaudit.video.index import FrameIndex
 from vidaudit.vision.inventory import hashes, taught, video_models
 from vidaudit.workers import WorkerLost
 
-_REVISION = 2  # raise it when the code gives other samples, so that none is taken from the cache
+_REVISION = 3  # raise it when the code gives other samples, so that none is taken from the cache
 _TRACKS_A_CHUNK = 1000
 _SAME_PLACE = 2.0  # face sizes
 
@@ -166,7 +166,7 @@ class Footage:
     def _measure(self, pieces: Sequence[_Piece]) -> None:
         stage, started = self._stage, []
         for piece in pieces:
-            key = digest(stage.key, piece.index.track, piece.chunk.sparse[0], piece.seeds, self.side)
+            key = digest(stage.key, piece.index.track, piece.segment.fps, piece.chunk.sparse[0], piece.seeds, self.side)
             if piece.rows is None:
                 piece.rows = stage.cache.get_table(piece.sha256, key)
             task = _missing(piece, self.side)

@@ -23,8 +23,9 @@ from vidaudit.workers import TIMEOUT_S, Workers
 
 _SLOWEST_BYTES_A_SECOND = 1e6
 _INFO = TypeAdapter(VideoInfo)
-_INDEX_REVISION = 1
-_OF_THE_TRACK = ("duration_s", "timed", "rotation_deg")
+_REVISION = 2  # raise it when the code gives other headers or indexes
+_HEADER = f"header-{_REVISION}"
+_OF_THE_TRACK = ("duration_s", "rotation_deg", "mirrored")
 
 Identity = tuple[str, Sketch]  # with the SHA-256
 
@@ -55,23 +56,24 @@ class Inputs:
 
     def is_whole(self, path: Path) -> bool:
         try:
-            return not len(self._workers.submit(index_video, path, timeout_s=reading_s(path)).result().damaged())
+            indexing = self._workers.submit(index_video, path, 0, 25, timeout_s=reading_s(path))  # any rate will do
+            return not len(indexing.result().damaged())
         except InputError:
             return False
 
     def probe_all(self, paths: Sequence[Path]) -> dict[Path, VideoInfo | InputError]:
-        known = {path: self._cache.get(stamp(path), "header") for path in paths}
+        known = {path: self._cache.get(stamp(path), _HEADER) for path in paths}
         found = probe_all(self._workers, [path for path, header in known.items() if not header])
         for path, info in found.items():
             if isinstance(info, VideoInfo):
-                self._cache.put(stamp(path), "header", _INFO.dump_json(info))
+                self._cache.put(stamp(path), _HEADER, _INFO.dump_json(info))
         return found | {path: _INFO.validate_json(header) for path, header in known.items() if header}
 
     def indexes(self, segments: Sequence[Segment], sha256s: Mapping[str, str]) -> list[FrameIndex | InputError]:
-        keys = [(sha256s[each.source], digest("index", _INDEX_REVISION, each.track)) for each in segments]
+        keys = [(sha256s[each.source], digest("index", _REVISION, each.track, each.fps)) for each in segments]
         tables = [self._cache.get_table(*key) for key in keys]
         tasks = {
-            place: self._workers.submit(index_video, each.path, each.track, timeout_s=reading_s(each.path))
+            place: self._workers.submit(index_video, each.path, each.track, each.fps, timeout_s=reading_s(each.path))
             for place, each in enumerate(segments)
             if tables[place] is None
         }

@@ -53,7 +53,7 @@ class RoadCamera:
 
 
 def _motion(segment: Segment, time: Spans) -> pl.DataFrame:
-    index = index_video(segment.path, segment.track)
+    index = index_video(segment.path, segment.track, segment.fps)
     numbers = np.array([number for chunk in schedule(index) for number in chunk.sparse])
     wanted = spans.contains(spans.widened(time, MAX_SPARSE_STEP_S), index.times(numbers) + segment.trip_start_s)
     frames = read_frames(segment.path, index, numbers[wanted]) if wanted.any() else ()

@@ -27,6 +27,11 @@ from vidaudit.trips.countries import drive_side_in, time_zone_at
 from vidaudit.trips.trip import Camera, Segment, Trip
 from vidaudit.workers import WorkerLost
 
+_NO_FACE = (
+    "no camera on this card is known to film the cabin, and none shows a face in this trip; "
+    'name it as camera in trip.toml, or set camera = "none"'
+)
+
 
 @dataclass
 class Measured:
@@ -80,7 +85,9 @@ class TripMeasurement:
             plans[camera] = assign_seats(
                 clusters_of(rows, settings), _aspect(rows), trip, only_seat, driver.place, settings
             )
-        road = RoadCamera(self._video.workers, () if trip.is_flight else trip.road)
+        inward = {segment.source for camera in self._cameras for segment in camera.segments}
+        ahead = [] if trip.is_flight else [segment for segment in trip.road if segment.source not in inward]
+        road = RoadCamera(self._video.workers, ahead)
 
         def seats_so_far(opinions: Sequence[pl.DataFrame] = ()) -> list[tuple[Footage, list[SeatSignals]]]:
             tables = [video_signals(footage.rows(), plans[camera]) for camera, footage in self._cameras.items()]
@@ -97,7 +104,7 @@ class TripMeasurement:
         # Dense samples can raise new doubts at their edges, so ask again until there are none.
         while True:
             sampled = [footage.sample_densely(dense_time_wanted(seats)) for footage, seats in seats_so_far(opinions)]
-            if not any(sampled) and not (trip.road and road.sample(judge(self._context(), seat_names(trip)))):
+            if not any(sampled) and not (ahead and road.sample(judge(self._context(), seat_names(trip)))):
                 break
 
         for camera, footage in self._cameras.items():
@@ -117,6 +124,7 @@ class TripMeasurement:
             duration_s=segment.duration_s,
             skip_s=segment.skip_s,
             track=segment.track,
+            fps=segment.fps,
             seat=camera.seat if self._trip.is_flight else None,
         )
 
@@ -139,16 +147,26 @@ class TripMeasurement:
             each: Footage(self._video, each, self._sha256s, self._side, self._exhaustive)
             for each in named or self._trip.cameras
         }
-        if len(cameras) <= 1 or all(camera.seat for camera in cameras):
+        if named or not (len(cameras) > 1 or self._trip.on_card):
             return cameras
-        best = max(cameras, key=lambda camera: cameras[camera].face_share())
+        shares = {camera: footage.face_share() for camera, footage in cameras.items()}
+        with_face = [camera for camera, share in shares.items() if share >= self._policy.seating.min_face_share]
+        # Passers-by are not judged for want of a driver, but a covered cabin camera is.
+        best = max(
+            with_face or [each for each in cameras if each.role != "outward"], key=shares.__getitem__, default=None
+        )
+        if cameras and not with_face and self._trip.on_card:
+            self._measured.problems.append(Problem(next(iter(cameras)).segments[0].source, _NO_FACE))
         for camera in (each for each in cameras if each != best):
             # With no face anywhere, the broken file may have been the cabin's.
             self._measured.problems += cameras[camera].problems
-            others = {each.source for each in camera.segments} - {each.source for each in best.segments}
-            self._measured.skipped |= dict.fromkeys(sorted(others), "another camera shows the driver")
+            others = {each.source for each in camera.segments} - {
+                each.source for each in (best.segments if best else ())
+            }
+            reason = "another camera shows the driver" if with_face else "shows no driver"
+            self._measured.skipped |= dict.fromkeys(sorted(others), reason)
             self._measured.files += [self._stored(s, camera, "spare") for s in camera.segments if s.source in others]
-        return {best: cameras[best]}
+        return {best: cameras[best]} if best else {}
 
     def _read_logs(self, logs: LogStage) -> None:
         measured, tables = self._measured, []

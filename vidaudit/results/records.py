@@ -50,6 +50,7 @@ class StoredFile(BaseModel):
     duration_s: float
     skip_s: float = 0.0  # its first seconds repeat the file before, and count once
     track: int = 0  # among the file's video tracks
+    fps: float | None = None  # of a raw stream, where its make or trip.toml said
     seat: str | None = None  # set when this camera films one seat of two
     streams: list[str] = []  # of the signals, those that a log gave
     settings: list[str] = []  # the keys of trip.toml by which a log was read

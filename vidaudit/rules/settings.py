@@ -155,6 +155,7 @@ class Seating(Settings):
     front_row_size: Share
     regular_share: Share
     min_seen_s: PositiveFloat
+    min_face_share: Share
     middle: Share
     seats_apart: PositiveFloat
     same_row: PositiveFloat

@@ -13,14 +13,15 @@ from vidaudit.sensors import blackvue
 from vidaudit.trips.config import matches
 from vidaudit.trips.discover import Found, Leftovers
 from vidaudit.trips.names import Name, read_name
-from vidaudit.video.probe import VideoInfo
+from vidaudit.video.probe import NO_RATE, VideoInfo
 
 ProbeAll = Callable[[Sequence[Path]], Mapping[Path, VideoInfo | InputError]]
 
 _CONTAINERS = "mp4 m4v mov avi mkv webm ts mts m2ts mpg mpeg vob wmv asf flv 3gp mxf ogv dav"
 _RAW_STREAMS = "h264 264 h265 265 hevc mjpeg mjpg"
 VIDEO_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_CONTAINERS} {_RAW_STREAMS}".split())
-SIDECARS = "sidecars"  # the channel of a BlackVue's logs
+SIDECARS = "sidecars"  # the channel of the logs that a camera writes for each clip
+NO_CAMERA = "none"
 
 _UNWATCHED = {"parking": "recorded in parking mode", "lapse": "time-lapse"}
 _FIRST_YEAR = 2005  # a clock that shows an earlier one was never set
@@ -38,6 +39,10 @@ class Clip:
     tracks: tuple[int, ...] = ()  # none if it cannot be read
     sidecars: tuple[Found, ...] = ()
     utc_offset_s: float | None = None
+
+    @property
+    def raw_fps(self) -> float | None:
+        return self.found.config.fps or (self.name.make.fps if self.name.make else None)
 
     @property
     def has_sure_clock(self) -> bool:
@@ -92,11 +97,14 @@ def read_clips(
 def _of_people(card: list[Clip], leftovers: Leftovers) -> list[Clip]:
     has_rear = any(clip.name.role == "rear" for clip in card)
     with_cabin = {clip.name.series for clip in card if clip.name.role == "cabin"}
+    makes_with_cabin = {clip.name.make.name for clip in card if clip.name.make and clip.name.role == "cabin"}
     kept, passed_over = [], []
     for clip in card:
         name, config = clip.name, clip.found.config
         if name.kind in _UNWATCHED and not clip.found.named:
             leftovers.skip(clip.found, _UNWATCHED[name.kind])
+        elif config.camera == NO_CAMERA:
+            leftovers.skip(clip.found, "trip.toml says that no camera films the cabin")
         elif config.cameras or config.camera:
             wanted: dict = config.cameras or {None: config.camera}
             if seats := [seat for seat, pattern in wanted.items() if _is_camera(clip, pattern)]:
@@ -109,8 +117,10 @@ def _of_people(card: list[Clip], leftovers: Leftovers) -> list[Clip]:
             unsure = name.make and name.make.name == "Vantrue" and not has_rear
             clip.name = replace(name, role="unknown") if unsure else name
             kept.append(clip)
-        elif name.series in with_cabin or (name.make and config.video_track is None):
+        elif name.series in with_cabin or (name.make and (name.make.name in makes_with_cabin or name.role == "side")):
             leftovers.skip(clip.found, f"{name.role} camera")
+        elif name.make and config.video_track is None:  # owners turn a rear camera to face the cabin
+            kept.append(clip)
         else:  # "road" or "front" in a name of the user's own may mean anything
             clip.name = replace(name, role="unknown", channel="", series=name.series + name.channel)
             kept.append(clip)
@@ -132,8 +142,9 @@ def _is_camera(clip: Clip, pattern: str) -> bool:
 
 
 def _without_copies(clips: list[Clip], leftovers: Leftovers) -> list[Clip]:
-    originals = {(clip.name.stamp, clip.name.channel) for clip in clips if not clip.name.is_copy}
-    copies = {clip for clip in clips if clip.name.is_copy and (clip.name.stamp, clip.name.channel) in originals}
+    moments = {clip: (clip.name.series, clip.name.count, clip.name.stamp, clip.name.channel) for clip in clips}
+    originals = {moment for clip, moment in moments.items() if not clip.name.is_copy}
+    copies = {clip for clip in clips if clip.name.is_copy and moments[clip] in originals}
     for clip in copies:
         leftovers.skip(clip.found, "a low-quality copy")
     return [clip for clip in clips if clip not in copies]
@@ -142,7 +153,11 @@ def _without_copies(clips: list[Clip], leftovers: Leftovers) -> list[Clip]:
 def _take_header(clip: Clip, info: VideoInfo, leftovers: Leftovers) -> None:
     track, count = clip.found.config.video_track, len(info.sizes)
     clip.duration_s = max(info.duration_s, 0)
-    if track is None:
+    if info.raw_frames and clip.raw_fps:
+        clip.duration_s = info.raw_frames / clip.raw_fps
+    if info.raw_frames and not clip.duration_s:
+        leftovers.fault(clip.found, NO_RATE)
+    elif track is None:
         clip.tracks = tuple(range(count))
     elif track < count:
         clip.tracks = (track,)

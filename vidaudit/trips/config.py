@@ -57,6 +57,7 @@ class FileConfig(Settings):
     camera: Text | None = None
     cameras: dict[Literal["left", "right"], Text] = Field(default_factory=dict)
     video_track: int | None = Field(None, ge=0)
+    fps: float | None = Field(None, ge=0.1, le=1000)
     seats: dict[Seat, Annotated[tuple[float, float, float, float], AfterValidator(_region)]] = Field(
         default_factory=dict
     )

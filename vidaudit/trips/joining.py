@@ -225,6 +225,7 @@ def _draft(runs: list[tuple[str, _Run]], leftovers: Leftovers) -> Draft | None:
                     clip.duration_s,
                     skip_s,
                     placed.follows,
+                    clip.raw_fps,
                 )
                 tracks[channel, track].append((clip, segment))
     if not used:
@@ -251,15 +252,9 @@ def _cameras(tracks: dict[tuple[str, int], list[tuple[Clip, Segment]]], leftover
         clip, several = pairs[0][0], any(len(clip.tracks) > 1 for clip, _ in pairs)
         words = [f"CH{channel}" if channel.isdigit() else channel, f"track {track}" if several else ""]
         known = not several and (clip.name.role == "cabin" or clip.found.config.video_track is not None)
-        segments = tuple(segment for _, segment in pairs)
-        cameras.append(
-            Camera(
-                " ".join(filter(None, words)) or "camera",
-                "cabin" if known else "unknown",
-                segments,
-                clip.seat,
-            )
-        )
+        outward = not several and clip.name.role in ("road", "rear")
+        name, segments = " ".join(filter(None, words)) or "camera", tuple(segment for _, segment in pairs)
+        cameras.append(Camera(name, "cabin" if known else "outward" if outward else "unknown", segments, clip.seat))
     if sum(camera.role == "cabin" and not camera.seat for camera in cameras) > 1:
         return [Camera(camera.name, "unknown", camera.segments) for camera in cameras]
     return cameras

@@ -1,12 +1,13 @@
 """What the name of a video says about its camera and its moment, for each make of dashcam."""
 
 import re
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
 Role = Literal["cabin", "road", "rear", "side", "unknown"]
+Kind = Literal["normal", "event", "parking", "lapse"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Make:
     pattern: str
     roles: dict[str, Role] = field(default_factory=dict)
     embeds_gps: bool = False
+    fps: float | None = None  # of its raw streams
 
 
 _FIR: dict[str, Role] = {"F": "road", "I": "cabin", "R": "rear"}
@@ -29,7 +31,7 @@ _TESLA_SIDES: dict[str, Role] = {f"{a}_{b}": "side" for a in ("LEFT", "RIGHT") f
 MAKES = (
     Make(
         "BlackVue",
-        r"(?P<stamp>\d{8}_\d{6})_(?:N|(?P<parking>P)|(?P<event>[EMIOABTRXGDLYF]))(?P<channel>[FRIO])(?:L|(?P<copy>S))?",
+        r"(?P<stamp>\d{8}_\d{6})_(?:N|(?P<parking>[PI])|(?P<event>[EMOABTRXGDLYF]))(?P<channel>[FRIO])(?:L|(?P<copy>S))?",
         _FIR | {"O": "cabin"},
     ),
     Make(
@@ -39,6 +41,17 @@ MAKES = (
         embeds_gps=True,
     ),
     Make(
+        "Viofo",
+        r"(?P<stamp>\d{8}_\d{6})_\d+(?=\D)(?:(?P<parking>P)|E)?(?P<channel>[FIR])?",
+        _FIR,
+        embeds_gps=True,
+    ),
+    Make(
+        "DDPai",
+        r"(?:(?P<event>G_)|(?P<lapse>[QS]_))?(?P<stamp>\d{14})_\d{4}(?:_\d\d)?(?:_(?P<channel>A)|_[LX])?",
+        {"": "road"},
+    ),
+    Make(
         "Vantrue",
         r"(?P<stamp>\d{8}_\d{6})_\d+_(?:N|(?P<event>E)|(?P<parking>P)|(?P<lapse>T))_(?P<channel>[ABCD])",
         {"A": "road", "B": "cabin", "C": "rear"},
@@ -46,8 +59,8 @@ MAKES = (
     ),
     Make(
         "70mai",
-        r"(?:NO|(?P<event>EV)|(?P<parking>PA)|(?P<lapse>LA))(?P<stamp>\d{8}-\d{6})-\d+(?P<channel>[FIBR])?",
-        _FIR | {"B": "rear"},
+        r"(?:NO|(?P<event>E[VM])|(?P<parking>PA)|(?P<lapse>LA))(?P<stamp>\d{8}-\d{6})-\d+(?P<channel>[FICBR])?",
+        _FIR | {"B": "rear", "C": "cabin"},
         embeds_gps=True,
     ),
     Make(
@@ -76,18 +89,26 @@ MAKES = (
     Make("MDVR", r"H(?P<stamp>\d{8}-\d{6})P\d+(?:N|(?P<event>A))(?P<channel>\d+)P\d+"),
     Make("MDVR", r"CH0*(?P<channel>\d+)[-_](?P<stamp>\d{8}[-_]\d{6}|\d{6}[-_]\d{6}|\d{4}(?:[-_]?\d\d){5})"),
 )
+# A route has a folder a minute. Downloads join the folder's name to the file's.
+_OPENPILOT = Make(
+    "openpilot",
+    r"(?:(?P<series>.+)--(?P<count>\d{1,5})--|.*--)(?P<channel>[defq])camera",
+    {"D": "cabin", "F": "road", "E": "side"},
+    fps=20,
+)
 _PATTERNS = [(make, re.compile(make.pattern, re.I | re.A)) for make in MAKES]
 
 _EVENT_FOLDER = r"ro|events?|protected|(evt|manual|sos)_rec|\w+_emer|\d{3}(event|saved)|savedclips"
-_PARKING_FOLDER = r"parking|parking_rec|\d{3}parkm|sentryclips"
-_LAPSE_FOLDER = r"lapse|motion_timelapse_rec|\d{3}tlpse"
+_PARKING_FOLDER = r"parking(?:[-_ ]?(?:rec|mode|monitor))?|\d{3}parkm|sentryclips"
+_LAPSE_FOLDER = r"(?:time[-_ ]?)?lapse|motion_timelapse_rec|\d{3}tlpse"
 _WORDS: dict[Role, str] = {
     "cabin": "cabin|incabin|interior|inside|incab",
     "road": "road|front|forward",
     "rear": "rear|back",
 }
 _CARD_FOLDER = re.compile(
-    rf"dcim|movie|blackvue|record|normal|videos?|gps|teslacam|recentclips|\w+_rec|\w+_norm|\d{{3}}(gopro|unsvd)|"
+    rf"dcim|movie|blackvue|record|normal|videos?|\.?gps|teslacam|recentclips|\w+_rec|\w+_norm|"
+    rf"\d{{3}}(gopro|unsvd|video|gps)|realdata|.+--[-\da-f]{{8,10}}--\d+|"
     rf"ch\d+|{_EVENT_FOLDER}|{_PARKING_FOLDER}|{_LAPSE_FOLDER}|{'|'.join(_WORDS.values())}",
     re.I,
 )
@@ -103,11 +124,19 @@ class Name:
     role: Role = "unknown"
     stamp: datetime | None = None
     count: int | None = None
-    kind: Literal["normal", "event", "parking", "lapse"] = "normal"
+    kind: Kind = "normal"
     is_copy: bool = False  # of lower quality
 
 
 def read_name(path: Path) -> Name:
+    return replace(name := _by_pattern(path), kind=_kind_of_folder(path) or name.kind)
+
+
+def _by_pattern(path: Path) -> Name:
+    if match := re.fullmatch(
+        _OPENPILOT.pattern, path.stem if "--" in path.stem else f"{path.parent.name}--{path.stem}"
+    ):
+        return _of_openpilot(match["series"] or "", int(match["count"] or 0), match["channel"].upper())
     for make, pattern in _PATTERNS:
         if not (match := pattern.fullmatch(path.stem)):
             continue
@@ -135,25 +164,33 @@ def is_card_folder(name: str) -> bool:
     return bool(_CARD_FOLDER.fullmatch(name))
 
 
+def _card_folders(path: Path) -> list[str]:
+    return [folder.lower() for folder in path.parent.relative_to(card_of(path.parent)).parts]
+
+
+def _kind_of_folder(path: Path) -> Kind | None:
+    """Whatever the file is called."""
+    kinds: dict[Kind, str] = {"lapse": _LAPSE_FOLDER, "parking": _PARKING_FOLDER}
+    folders = _card_folders(path)
+    return next((kind for kind, pattern in kinds.items() if any(re.fullmatch(pattern, f) for f in folders)), None)
+
+
 def _of_make(make: Make, groups: dict[str, str], stamp: datetime | None, path: Path) -> Name:
-    folders = [folder.lower() for folder in path.parent.relative_to(card_of(path.parent)).parts]
-
-    def marked(group: str, folder_pattern: str) -> bool:
-        return group in groups or any(re.fullmatch(folder_pattern, folder) for folder in folders)
-
-    channel = groups.get("channel", "")
+    folders, channel = _card_folders(path), groups.get("channel", "")
     role = make.roles.get(channel, "unknown")
     if any(re.fullmatch(r"interior|incabin_rec|extra_\w+", folder) for folder in folders):
         role = "cabin"
-    kind: Literal["normal", "event", "parking", "lapse"] = "normal"
-    if marked("lapse", _LAPSE_FOLDER):
-        kind = "lapse"
-    elif marked("parking", _PARKING_FOLDER):
-        kind = "parking"
-    elif marked("event", _EVENT_FOLDER):
-        kind = "event"
+    kinds: tuple[Kind, ...] = ("lapse", "parking", "event")
+    in_event_folder = any(re.fullmatch(_EVENT_FOLDER, folder) for folder in folders)
+    kind = next((kind for kind in kinds if kind in groups), None) or ("event" if in_event_folder else "normal")
     count = int(groups.get("count", 0)) if "series" in groups else None
     return Name(make, make.name + groups.get("series", ""), channel, role, stamp, count, kind, "copy" in groups)
+
+
+def _of_openpilot(route: str, minute: int, camera: str) -> Name:
+    began = stamp_in(route[-20:].replace("--", " "))
+    stamp, channel = began and began + timedelta(minutes=minute), "F" if camera == "Q" else camera
+    return Name(_OPENPILOT, route, channel, _OPENPILOT.roles[channel], stamp, minute, is_copy=camera == "Q")
 
 
 def _of_any_camera(path: Path) -> Name:

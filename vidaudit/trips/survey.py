@@ -165,6 +165,7 @@ def _trip(draft: Draft, roster: Roster, signs: FlightSigns, leftovers: Leftovers
             for camera in draft.cameras
         ),
         road=tuple(replace(s, trip_start_s=s.trip_start_s - zero_s) for s in draft.road),
+        on_card=draft.on_card,
         logs=tuple(replace(log, trip_start_s=log.trip_start_s - zero_s) for log in logs),
         start_local=None if draft.local_s is None else dates.local_time(draft.local_s + zero_s),
         start_utc=None if utc_s is None else dates.utc_time(utc_s + zero_s),

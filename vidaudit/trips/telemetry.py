@@ -28,7 +28,8 @@ def add_telemetry(drafts: list[Draft], clips: list[Clip], road: list[Clip]) -> N
             front, late_s = _front(clip, fronts)
             if front:
                 start_s = segment.trip_start_s + late_s
-                draft.road.append(Segment(front.found.path, front.found.source, 0, start_s, segment.duration_s))
+                path, source = front.found.path, front.found.source
+                draft.road.append(Segment(path, source, 0, start_s, segment.duration_s, fps=front.raw_fps))
             # Often only the road camera's file holds the GPS.
             carrier = (front, late_s) if front and front.name.make else (clip, 0)
             if clip.name.make.embeds_gps if clip.name.make else _may_embed(segment.path):

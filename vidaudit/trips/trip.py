@@ -21,14 +21,18 @@ class Segment:
     duration_s: float
     skip_s: float = 0.0  # its first seconds repeat the segment before
     follows: bool = False  # placed by the length of the segment before, for want of a clock
+    fps: float | None = None  # of a raw stream, where its make or trip.toml says
 
 
 @dataclass(frozen=True)
 class Camera:
-    """A camera that films the people, or may. Among several that only may, the scan looks for a face."""
+    """A camera that films the people, or may. Among those that only may, the scan looks for a face.
+
+    An outward one is meant for the road or the rear, and is here because its card has none for the cabin.
+    """
 
     name: str
-    role: Literal["cabin", "unknown"]
+    role: Literal["cabin", "unknown", "outward"]
     segments: tuple[Segment, ...]
     seat: str | None = None  # set when it films one seat of two
 
@@ -58,6 +62,7 @@ class Trip:
     duration_s: float
     cameras: tuple[Camera, ...] = ()
     road: tuple[Segment, ...] = ()  # of the road camera, which is read only to tell a standstill
+    on_card: bool = False  # its files are named as a known make names them
     logs: tuple[PlacedLog, ...] = ()
     start_local: datetime | None = None
     start_utc: datetime | None = None

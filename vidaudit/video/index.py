@@ -1,7 +1,10 @@
-"""Where every frame of a track is, when it is shown, and whether it is whole, found by decoding just one."""
+"""Where every frame of a track is, when it is shown, and whether it is whole."""
 
-from collections.abc import Iterator
+import math
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -12,24 +15,37 @@ from av.video.stream import VideoStream
 
 from vidaudit import spans
 from vidaudit.errors import InputError
-from vidaudit.video.probe import MAX_DURATION_S, MAX_SIDE_PX, open_video, video_tracks
+from vidaudit.video.probe import (
+    MAX_DURATION_S,
+    MAX_SIDE_PX,
+    NO_RATE,
+    RAW_STREAMS,
+    open_video,
+    packets_of,
+    size_of,
+    stated_fps,
+    video_tracks,
+)
 
 FRAME = np.dtype(
     [
         ("t_s", "f8"),  # negative for frames that an edit list hides
         ("pts", "i8"),
         ("pos", "i8"),
+        ("checksum", "u4"),
         ("key", "?"),
         ("whole", "?"),
     ]
 )
 NO_PTS = np.iinfo(np.int64).min
+LEAD_KEYS = 2  # how many keyframes early decoding may have to start, where they only begin to refresh the picture
 
 _MAX_FRAMES = 6_000_000
 _RESTART_BACK_S = 1.0  # reordering moves time back by less
 _RESTART_FORWARD_S = 600.0  # recorders start a new file rather than pause this long
 _GAP_S = 1.0
-_LEADING_FRAMES = 4
+_ASTRAY_FRAMES = 5.5
+_DECODING_TIMES = ("avi", "asf")  # they hold no display times, and FFmpeg guesses wrongly
 # H.264 and HEVC escape runs of zeros, so a long one is a lost sector. Short ones can be padding.
 _LOST_SECTOR = bytes(2048)
 
@@ -41,8 +57,8 @@ class FrameIndex:
     track: int
     frames: np.ndarray
     duration_s: float  # as promised: a truncated file's missing end is part of it
-    timed: bool  # false where times are counted from the frame rate
     rotation_deg: int
+    mirrored: bool
     first: int = 0  # the number of `frames[0]`
 
     def shown(self) -> np.ndarray:
@@ -67,8 +83,8 @@ class FrameIndex:
     def part(self, numbers: np.ndarray) -> "FrameIndex":
         """Just enough of the index to read these frames: what is sent to a worker stays small."""
         keys = np.flatnonzero(self.frames["key"])
-        start = int(keys[max(np.searchsorted(keys, numbers.min() - self.first, side="right") - 2, 0)])
-        frames = self.frames[start : numbers.max() - self.first + 32]
+        start = int(keys[max(np.searchsorted(keys, numbers.min() - self.first, side="right") - 2 - LEAD_KEYS, 0)])
+        frames = self.frames[start : numbers.max() - self.first + 1]
         return replace(self, frames=frames, first=self.first + start)
 
     def damaged(self) -> spans.Spans:
@@ -82,44 +98,31 @@ class FrameIndex:
         return spans.merge(np.vstack([spans.lasting(spans.merge(steps), gap_s), holes]), bridge_s=0.5)
 
 
-def packets_of(container: InputContainer, stream: VideoStream) -> Iterator[Packet]:
-    """The track's packets, up to the end of the file or the point past which it cannot be read."""
-    try:
-        for packet in container.demux(stream):
-            if not packet.size and packet.dts is None:
-                return  # PyAV's closing packet; reading on fails where a stream appeared mid-file
-            if packet.size > 1:  # AVI marks a skipped frame with one byte
-                yield packet
-    except (av.InvalidDataError, av.EOFError):
-        return
-
-
-def index_video(path: Path, track: int = 0) -> FrameIndex:
+def index_video(path: Path, track: int = 0, fps: float | None = None) -> FrameIndex:
+    """`fps` is the rate of a raw stream, whatever it states itself."""
     with open_video(path) as container:
         tracks = video_tracks(container)
         if track >= len(tracks):
             raise InputError(f"there is no video track {track}; the file has {len(tracks)}")
-        stream = tracks[track]
+        stream, form = tracks[track], container.format.name
         if stream.codec_context is None:
             raise InputError("its video codec is unknown")
-        if max(stream.width, stream.height) > MAX_SIDE_PX:
-            raise InputError(f"the picture is {stream.width}×{stream.height}; the limit is {MAX_SIDE_PX} a side")
-        time_base = float(stream.time_base or 0)
-        period_s = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+        if max(size := size_of(stream)) > MAX_SIDE_PX:
+            raise InputError(f"the picture is {size[0]}×{size[1]}; the limit is {MAX_SIDE_PX} a side")
+        if not (fps := (fps if form in RAW_STREAMS else None) or stated_fps(container, stream)):
+            raise InputError(NO_RATE)
+        period_s, time_base = 1 / fps, float(stream.time_base or 0)
         promised_s = _promised_s(container, stream)
         _check_duration(promised_s)
-        frames, hidden, rotation_deg = _read_packets(container, stream)
-        # AVI and raw streams hold no display times; what FFmpeg guesses there is not in display order.
-        untimed = container.format.name in ("h264", "hevc") or (
-            container.format.name == "avi" and stream.codec_context.has_b_frames
-        )
-        open_groups = container.format.name == "hevc" and stream.codec_context.has_b_frames
-        restarts = container.format.name in ("mpegts", "mpeg")
-    timed = not untimed and bool(np.all(frames["pts"] != NO_PTS))
+        frames, hidden, orientation = _read_packets(container, stream, "dts" if form in _DECODING_TIMES else "pts")
+        reorders = stream.codec_context.has_b_frames
     if not (frames["key"] & frames["whole"]).any() or hidden.all():
         raise InputError("no frame of it can be decoded")
-    times = frames["pts"] * time_base if timed else np.arange(len(frames)) * period_s
-    if restarts:
+    times = np.where((frames["pts"] == NO_PTS) | (form in RAW_STREAMS), np.nan, frames["pts"] * time_base)
+    if form in (*_DECODING_TIMES, "mpeg") or np.isnan(times).any():
+        order = _display_order(path, track, len(frames)) if reorders else np.arange(len(frames))
+        times[order] = _counted_on(times if form in _DECODING_TIMES else times[order], period_s)
+    if form in ("mpegts", "mpeg"):
         steps = np.diff(times)
         joins = np.flatnonzero((steps < -_RESTART_BACK_S) | (steps > _RESTART_FORWARD_S)) + 1
         times = _end_to_end(np.split(times, joins), period_s)
@@ -131,17 +134,45 @@ def index_video(path: Path, track: int = 0) -> FrameIndex:
     frames["whole"] = last_loss < last_key
     frames["t_s"] = np.where(hidden, -1, (times - times[~hidden].min()).round(6))
     # Before the first keyframe nothing can be decoded, and that is how cut streams begin.
-    frames["t_s"][: np.argmax(frames["key"])] = -1
+    frames["t_s"][(last_key < 0) | (times < times[np.argmax(frames["key"])])] = -1
     if frames["t_s"].max() < 0:
         raise InputError("no frame of it can be decoded")
     duration_s = float(frames["t_s"].max()) + period_s
     _check_duration(duration_s)
-    if open_groups and len(frames) > 4 * _LEADING_FRAMES:
-        # Counting from such a keyframe misses the frames that lead it, and so never reaches the last few.
-        frames["t_s"][-_LEADING_FRAMES:] = -1
-    return FrameIndex(
-        track, frames, promised_s if promised_s > duration_s + _GAP_S else duration_s, timed, rotation_deg
-    )
+    return FrameIndex(track, frames, promised_s if promised_s > duration_s + _GAP_S else duration_s, *orientation)
+
+
+def _display_order(path: Path, track: int, count: int) -> np.ndarray:
+    """The packets in the order in which they are shown, which only decoding them all can tell."""
+    shown: list[int] = []
+    with open_video(path) as container:
+        stream = video_tracks(container)[track]
+        decoder = stream.codec_context
+        decoder.thread_count, decoder.options = 1, {"skip_loop_filter": "all", "skip_idct": "all"}
+        for place, packet in enumerate(chain(packets_of(container, stream), [None])):
+            if packet is not None:
+                packet.pts = packet.dts = place
+            with suppress(av.FFmpegError):
+                shown += [frame.pts for frame in decoder.decode(packet) if frame.pts is not None]
+    order, shown = np.arange(count), list(dict.fromkeys(shown))
+    order[sorted(shown)] = shown  # one that gave no picture keeps its place
+    return order
+
+
+def _counted_on(times: np.ndarray, period_s: float) -> np.ndarray:
+    """Frames are counted where some lack a time of their own. Any may then be a neighbour's, and shows only a gap."""
+    if (np.diff(times) > 0).all():
+        return np.nan_to_num(times)
+    known = np.isfinite(times)
+    if len(far := np.flatnonzero(known)[:: max(known.sum() // 20, 4)]) > 2:
+        stamped_s = float(np.median(np.diff(times[far]) / np.diff(far)))
+        period_s = stamped_s if stamped_s > 0 and abs(stamped_s / period_s - 1) > 0.1 else period_s
+    counted = np.arange(len(times)) * period_s
+    late_s = times - counted
+    held_s = late_s[np.argmax(known)] if known.any() else 0.0
+    for place, own_s in enumerate(late_s.tolist()):
+        late_s[place] = held_s = own_s if abs(own_s - held_s) > _ASTRAY_FRAMES * period_s else held_s
+    return counted + late_s
 
 
 def _check_duration(duration_s: float) -> None:
@@ -160,10 +191,12 @@ def _promised_s(container: InputContainer, stream: VideoStream) -> float:
     return 0.0
 
 
-def _read_packets(container: InputContainer, stream: VideoStream) -> tuple[np.ndarray, np.ndarray, int]:
+def _read_packets(
+    container: InputContainer, stream: VideoStream, clock: str
+) -> tuple[np.ndarray, np.ndarray, tuple[int, bool]]:
     escapes_zeros = stream.codec_context.name in ("h264", "hevc")
     frames, hidden = np.zeros(4096, FRAME), []
-    ends_in_zeros, rotation_deg = False, None
+    ends_in_zeros, orientation = False, None
     for number, packet in enumerate(packets_of(container, stream)):
         if number == len(frames):
             if number >= _MAX_FRAMES:
@@ -175,23 +208,35 @@ def _read_packets(container: InputContainer, stream: VideoStream) -> tuple[np.nd
         ends_in_zeros = not any(data[-16:])
         lost = not any(data[:16]) or (_LOST_SECTOR in data and _LOST_SECTOR in data.rstrip(b"\0"))
         whole = not (lost or packet.is_corrupt)
-        pts = NO_PTS if packet.pts is None else packet.pts
-        frames[number] = (0, pts, -1 if packet.pos is None else packet.pos, packet.is_keyframe, whole)
+        pts, pos = getattr(packet, clock), -1 if packet.pos is None else packet.pos
+        frames[number] = (0, NO_PTS if pts is None else pts, pos, checksum(packet), packet.is_keyframe, whole)
         hidden.append(packet.is_discard)
-        if rotation_deg is None and packet.is_keyframe and whole and not packet.is_discard:
-            rotation_deg = _rotation_deg(stream, packet)
-    return frames[: len(hidden)].copy(), np.array(hidden, bool), rotation_deg or 0
+        if orientation is None and packet.is_keyframe and whole and not packet.is_discard:
+            orientation = _orientation(stream, packet)
+    return frames[: len(hidden)].copy(), np.array(hidden, bool), orientation or (0, False)
 
 
-def _rotation_deg(stream: VideoStream, keyframe: Packet) -> int | None:
-    """PyAV shows a track's rotation only on frames from the track's own decoder, which a GPU's is not."""
+def checksum(packet: Packet) -> int:
+    return zlib.crc32(memoryview(packet))
+
+
+def _orientation(stream: VideoStream, keyframe: Packet) -> tuple[int, bool] | None:
+    """The turn against the clock that sets a picture upright, and whether it is then to be mirrored.
+
+    PyAV shows a track's matrix only on frames from the track's own decoder, which a GPU's is not.
+    """
     decoder = stream.codec_context
     try:
-        return next((frame.rotation for frame in [*decoder.decode(keyframe), *decoder.decode(None)]), None)
-    except av.FFmpegError:
+        frame, *_ = *decoder.decode(keyframe), *decoder.decode(None)
+    except (av.FFmpegError, ValueError):
         return None
     finally:
         decoder.flush_buffers()
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return 0, False
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    mirrored = a * d < b * c
+    return round(-math.degrees(math.atan2(b, -a if mirrored else a))), mirrored
 
 
 def _end_to_end(stretches: list[np.ndarray], period_s: float) -> np.ndarray:
