@@ -18,6 +18,7 @@ from vidaudit.results.ledger import Earlier, Entry, Ledger
 from vidaudit.results.matching import Match, files_of, segments_of
 from vidaudit.results.pieces import Piece
 from vidaudit.results.records import Occupancy, Provenance, Rest, StoredFile, TripOutline, TripRecord
+from vidaudit.sensors.log import NO_FIX
 from vidaudit.trips.trip import Survey, Trip
 
 _MAX_WITNESSES = 200  # of a vehicle's trips, the longest tell where its driver sits
@@ -138,6 +139,8 @@ class Auditor:
         ends_s = [file.span[1] for file in measured.files]
         # A header's length may be a guess. Time after the last file counts only if a broken one was there.
         whole = len(ends_s) == len(files_of(trip)) == 1 and not trip.problems
+        listed = any(log.has_gps for log in trip.logs) and not any(NO_FIX in note for note in trip.notes)
+        no_fix = NO_FIX if listed and measured.signals.track.is_empty() else None
         return TripRecord(
             trip=trip.name,
             fingerprint="" if measured.worker_lost else job.key + digest(driver),
@@ -151,7 +154,7 @@ class Auditor:
             seat_doubt=driver.doubt,
             rests=[Rest(seat=seat, start_s=start_s, end_s=end_s) for seat, start_s, end_s in trip.rests],
             problems=sorted({*measured.problems, *trip.problems}),
-            notes=[] if trip.is_flight else sorted(filter(None, {*trip.notes, driver.note, driver.doubt})),
+            notes=[] if trip.is_flight else sorted(filter(None, {*trip.notes, no_fix, driver.note, driver.doubt})),
             provenance=Provenance(
                 version=__version__,
                 models=self.video.models | self.logs.models,

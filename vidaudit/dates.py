@@ -1,12 +1,12 @@
 """Dates and clock times in tables, however they are spelt. A clock reading is seconds since 1970."""
 
 import re
-from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from typing import Literal
 from zoneinfo import ZoneInfo
 
 import polars as pl
+from dateutil import parser
 
 from vidaudit.errors import InputError
 
@@ -14,12 +14,13 @@ DateOrder = Literal["dmy", "mdy"]
 DAY_S = 86_400
 
 _EPOCH = datetime(1970, 1, 1)
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_UNLIKE = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 _MOMENT = (
     r"(?i)^(?<day>|.*?[^\d:])(?:(?<h>\d{1,2}):(?<m>\d\d)(?::(?<s>\d\d)(?:[.,:](?<part>\d+))?)?|(?<hour>\d\d?)\s*(?<half>[ap])m)"
     r"\s*(?:(?<noon>[ap])\.?m\.?)?\s*(?<zone>(?:z|utc|gmt)?\s*(?:[-+]\d\d?(?::?\d\d)?)?)$"
 )
-_MAX_DAYS = 100_000
+_GPS_ERA_S = 1024 * 7 * DAY_S
+_MAX_DAYS = 10_000
 _SERIAL_OF_1970, _SERIALS = 25_569, (36_526, 73_050)  # a spreadsheet counts days; these are this century's
 
 
@@ -34,6 +35,11 @@ def local_time(reading_s: float) -> datetime:
 
 def utc_time(reading_s: float) -> datetime:
     return local_time(reading_s).replace(tzinfo=UTC)
+
+
+def unrolled(utc_s: float) -> float:
+    """GPS counts 1,024 weeks and starts again, and an old receiver then gives a date that is as much too early."""
+    return utc_s + _GPS_ERA_S if utc_s + _GPS_ERA_S < datetime.now(UTC).timestamp() + DAY_S else utc_s
 
 
 def zone_offset_s(text: str) -> int | None:
@@ -57,7 +63,7 @@ def to_durations(cells: pl.Series) -> pl.Series:
     return (3600 * hours.fill_null(0) + 60 * minutes + seconds).alias(cells.name)
 
 
-def to_moments(cells: pl.Series, order: DateOrder | None = None, remedy: str = "") -> pl.DataFrame:
+def to_moments(cells: pl.Series, order: DateOrder | None = None) -> pl.DataFrame:
     """`day_s` (the reading at that midnight), `time_s` (since then) and `offset_s`; null if not given."""
     cells = cells.str.strip_chars().rename("text")
     for pattern, offset_s in (("%Y-%m-%dT%H:%M:%S%.fZ", 0), ("%Y-%m-%dT%H:%M:%S%.f", None)):
@@ -90,7 +96,7 @@ def to_moments(cells: pl.Series, order: DateOrder | None = None, remedy: str = "
     zones = {zone: zone_offset_s(zone) for zone in parts["zone"].drop_nulls().unique().head(_MAX_DAYS)}
     spelt = days.drop_nulls().unique(maintain_order=True).head(_MAX_DAYS).to_list()
     moments = parts.select(
-        day_s=_look_up(days, _read_days(spelt, order, remedy)),
+        day_s=_look_up(days, _read_days(spelt, order)),
         time_s=time_s,
         offset_s=_look_up(parts["zone"], zones),
     )
@@ -106,7 +112,7 @@ def _look_up(cells: pl.Series, values: dict[str, int | None]) -> pl.Series:
     return cells.replace_strict(known, default=None, return_dtype=pl.Float64)
 
 
-def _read_days(texts: list[str], order: DateOrder | None, remedy: str) -> dict[str, int | None]:
+def _read_days(texts: list[str], order: DateOrder | None) -> dict[str, int | None]:
     """One order of day and month holds for all: the one under which most of them are dates."""
     orders: tuple[DateOrder, ...] = (order,) if order else ("dmy", "mdy")
     readings = [{text: _read_day(text, each) for text in texts} for each in orders]
@@ -114,28 +120,20 @@ def _read_days(texts: list[str], order: DateOrder | None, remedy: str) -> dict[s
     if unread[0] == unread[-1] and readings[0] != readings[-1]:
         text = next(text for text in texts if readings[0][text] != readings[-1][text])
         raise InputError(
-            f"the date '{text.strip(' T,')}' may be day first or month first; write dates as YYYY-MM-DD{remedy}"
+            f"the date '{text.strip(' T,')}' may be day first or month first; "
+            'write dates as YYYY-MM-DD, or set date_order = "dmy" or "mdy" in trip.toml'
         )
     return readings[unread.index(min(unread))]
 
 
 def _read_day(text: str, order: DateOrder) -> int | None:
-    text = re.sub(r"(?<=\d)(st|nd|rd|th|t$)|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b", "", text[:60].lower())
-    numbers, words = re.findall(r"[0-9]+", text), re.findall(r"[a-z]+", text)
-    if len(numbers) == 1 and len(numbers[0]) == 8:
-        numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
-    if len(words) == 1 and words[0][:3] in _MONTHS and len(numbers) == 2:
-        year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
-        month = str(_MONTHS.index(words[0][:3]) + 1)
-    elif words or len(numbers) != 3:
+    text = re.sub(r"(?i)(?<=\d)t$", "", text[:60].strip())
+    first = re.match(r"\D*(\d\d?)([-/. ])\s*\d\d?\2", text)  # of two numbers that may be either
+    day_first = first is not None and (order == "dmy" or first[2] == ".")  # nobody puts the month first with dots
+    try:
+        # dateutil fills in what is not given, and swaps day and month where it must. Neither will do.
+        one, other = (parser.parse(text, default=each, dayfirst=day_first, ignoretz=True) for each in _UNLIKE)
+    except (ValueError, OverflowError):
         return None
-    elif len(numbers[0]) == 4:
-        year, month, day = numbers
-    elif order == "dmy" or "." in text:  # nobody puts the month first with dots
-        day, month, year = numbers
-    else:
-        month, day, year = numbers
-    if len(year) in (2, 4):
-        with suppress(ValueError, OverflowError):
-            return (date(int(year) + 2000 * (len(year) == 2), int(month), int(day)) - _EPOCH.date()).days * DAY_S
-    return None
+    swapped = first and int(first[1]) != (one.day if day_first else one.month)
+    return None if swapped or one != other or one.time() != time() else int(reading(one))

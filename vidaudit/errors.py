@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 log = logging.getLogger("vidaudit")  # what `--verbose` shows
+OUT_OF_MEMORY = "there is not enough memory for it; split it, or use fewer --jobs"
 
 
 class AuditError(Exception):

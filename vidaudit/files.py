@@ -3,12 +3,14 @@
 import hashlib
 import os
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 PARTIAL = ".partial-"
 RESULTS_MARKER = ".vidaudit-results"  # a folder that holds this file is ours, and never footage
+_CTIME_IS_BIRTH = os.name == "nt"
 
 
 @contextmanager
@@ -32,6 +34,16 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, data: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(data)
+
+
+def change_mark(path: Path) -> tuple[int, ...]:
+    """It changes with the file, even when a copy that keeps sizes and modification times puts another in its place."""
+    stat = path.stat()
+    if not _CTIME_IS_BIRTH:
+        return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    with path.open("rb") as file:
+        samples = [file.seek(stat.st_size * part // 3) + zlib.crc32(file.read(4096)) for part in range(3)]
+    return stat.st_size, stat.st_mtime_ns, *samples
 
 
 def sha256_of(path: Path) -> str:

@@ -64,6 +64,7 @@ class Scanned:
     reports: list[Path]
     changes: Changes
     purged_files: int  # that were found, and not audited again
+    unmatched: list[str]  # the roster's vehicles that no trip has, in words
 
 
 def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
@@ -108,7 +109,8 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         results, records, options.out, files, workers, labels=labels, identify=options.identify, models=options.models
     )
     changes = Changes.between(stored, records)
-    return Scanned(results, records, list(files.problems), reports, changes, intake.purged_files)
+    unmatched = found.roster.unmatched(trip.vehicle for trip in (*records, *stored.values()))
+    return Scanned(results, records, list(files.problems), reports, changes, intake.purged_files, unmatched)
 
 
 def check_objects(models: ModelSet) -> None:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from vidaudit.errors import InputError
+from vidaudit.text import decoded, read_bytes
 
 MAX_BYTES = 1_000_000
 
@@ -20,13 +21,7 @@ S = TypeVar("S", bound=Settings)
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"a settings file may hold at most {MAX_BYTES:,} bytes")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(error.strerror) from error
-    except UnicodeDecodeError as error:
-        raise InputError("the text is not UTF-8; save it as UTF-8") from error
+        return tomllib.loads(decoded(read_bytes(path, MAX_BYTES)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"not valid TOML: {error}") from error
 

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from typing import Any, Self
 
+from loky import cpu_count
 from pebble import ProcessExpired, ProcessPool
 
-from vidaudit.errors import AuditError, InputError, as_a_bug
+from vidaudit.errors import OUT_OF_MEMORY, AuditError, InputError, as_a_bug
 
 TIMEOUT_S = 300.0
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -20,13 +21,9 @@ class WorkerLost(InputError):
     """The input may be to blame, or the machine; it is worth trying again another time."""
 
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Workers:
     def __init__(self, jobs: int | None = None) -> None:
-        self.jobs = jobs or core_count()
+        self.jobs = jobs or cpu_count()  # which heeds a container's quota
         self._unfinished: set[Future] = set()
         os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
         spawn: Any = multiprocessing.get_context("spawn")  # forking a process that has threads can deadlock
@@ -76,9 +73,12 @@ class Workers:
 
     def _explained(self, error: BaseException, timeout_s: float) -> BaseException:
         if isinstance(error, ProcessExpired):
-            return WorkerLost(f"the decoder crashed on it (exit code {error.exitcode})")
+            killed = "; the system may have run out of memory" * (error.exitcode == -9)
+            return WorkerLost(f"the worker crashed on it (exit code {error.exitcode}){killed}")
+        if isinstance(error, MemoryError):
+            return WorkerLost(OUT_OF_MEMORY)
         if isinstance(error, TimeoutError):
-            return WorkerLost(f"the decoder hung on it for {timeout_s:.0f} s")
+            return WorkerLost(f"the worker hung on it for {timeout_s:.0f} s")
         if isinstance(error, Exception) and not isinstance(error, AuditError | OSError | CancelledError):
             return WorkerLost(as_a_bug(error))
         return error

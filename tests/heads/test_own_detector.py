@@ -82,7 +82,9 @@ def test_a_detector_adds_a_behaviour_at_its_own_threshold_beside_the_heads(netwo
     ("changes", "message"),
     [
         ({"layout": "yolov5"}, r"gives \[1, 7, 50\]; expected \[1, boxes, 8\]"),
-        ({"output": np.zeros((1, 300, 6), np.float32)}, r"expected \[1, 7, boxes\]"),
+        ({"output": np.full((1, 300, 6), 0.4, np.float32)}, r"expected \[1, 7, boxes\]"),
+        ({"output": np.full((1, 300, 6), 3, np.float32), "layout": "end-to-end"}, "its class.s number"),
+        ({"output": np.full((1, 7, 50), 0.4, np.float32)}, "as fractions"),
         ({"output": np.full((1, 7, 50), 4, np.float32)}, "outside 0 to 1"),
         ({"shape": (1, 320, 320, 3)}, r"expected floats of \[1, 3, height, width\]"),
         ({"behaviours": 'cup = "eating_drinking"'}, "'cup' is not among the classes"),

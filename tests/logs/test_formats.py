@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from vidaudit.sensors import blackvue, embedded, read, series, units
+from vidaudit.sensors import embedded, read, series, sidecars, units
 from vidaudit.sensors.log import Hints, LogSource
 
 SETS = """sensor_logger_android sensor_logger_watch phyphox_ios_comma_car phyphox_semicolon
@@ -25,9 +25,9 @@ def mean_size(xyz):
 
 
 def read_file(path):
-    if path.suffix in blackvue.SUFFIXES:
-        return blackvue.read_sidecar(path, datetime.strptime(path.name[:15], "%Y%m%d_%H%M%S"))
-    if read.suffix(path) in read.SUFFIXES:
+    if path.suffix in (".gps", ".3gf"):
+        return sidecars.read_parts([path], datetime.strptime(path.name[:15], "%Y%m%d_%H%M%S"))[0]
+    if read.may_be_log(path):
         return read.read_part(path, Hints(), on_wrist=False)
     if not shutil.which("exiftool"):
         pytest.skip("exiftool is not installed")

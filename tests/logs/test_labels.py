@@ -42,7 +42,6 @@ def test_labels_read_the_same_however_they_are_typed(labels, text):
         (f"{HEADER}\na.mp4,yawn,3,1,6,8", "more cells than the header"),
         (f'{HEADER}\na.mp4,yawn,12,"1,250"', "thousands separator"),
         (f"{HEADER},seat\na.mp4,yawn,3,4,captain", "driver, left or right"),
-        (f"{HEADER}\ncafé.mp4,yawn,3,4", "not UTF-8"),
     ],
 )
 def test_a_doubtful_label_is_refused_with_its_line(labels, text, cause):

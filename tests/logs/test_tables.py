@@ -166,7 +166,7 @@ AMBIGUOUS = {
     "differ in 'Vehicle ID'": ("Vehicle ID,time_s,speed_ms\na,0,5\nb,0,25\n", None),
     "thousands separator": ("time_s,speed_kt,altitude_ft\n0,140,550\n9,150,1.100\n", None),
     "too small for any sensor": ("time,speed_ms\n46095.54514,5\n46095.54515,5\n", None),
-    "not UTF-8": (as_text().encode("utf-16"), None),
+    "not text": (bytes(range(256)) * 9, None),
 }
 
 

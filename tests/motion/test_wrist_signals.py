@@ -1,7 +1,6 @@
 import numpy as np
 import polars as pl
 import pytest
-from dtaidistance import dtw, dtw_ndim
 
 from models.recipes.gestures import read_parts
 from vidaudit.errors import InputError
@@ -37,6 +36,7 @@ def ha24(data):
 
 
 def test_batched_dtw_agrees_with_the_library():
+    dtw_ndim = pytest.importorskip("dtaidistance.dtw_ndim")
     windows, templates = np.split(np.random.default_rng(0).normal(size=(135, 20, 4)), [131])
     expected = [[dtw_ndim.distance_fast(a, b, window=BAND_FRAMES + 1) for b in templates] for a in windows]
     found = dtw_distances(windows.astype(np.float32), templates.astype(np.float32))
@@ -44,9 +44,10 @@ def test_batched_dtw_agrees_with_the_library():
 
 
 def test_the_matching_degree_is_the_templates_length_over_the_paths():
-    values, template = np.random.default_rng(1).uniform(0, 100, (2, wrist_paper.LENGTH))
-    path = dtw.warping_path(template, values, inner_dist="euclidean")
-    assert wrist_paper.matching_degree(values, template) == len(template) / len(path)
+    dtw = pytest.importorskip("dtaidistance.dtw")
+    for values, template in np.random.default_rng(1).uniform(0, 100, (10, 2, wrist_paper.LENGTH)):
+        path = dtw.warping_path(template, values, inner_dist="euclidean")
+        assert wrist_paper.matching_degree(values, template) == len(template) / len(path)
     assert wrist_paper.matching_degree(template, template) == 1
 
 

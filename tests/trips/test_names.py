@@ -11,8 +11,13 @@ DCIM/Movie/RO/2026_0601_162734_R.MP4                 Viofo     rear    event   2
 DCIM/Movie/2026_0601_162734_113670T.MP4              Viofo     road    normal  2026-06-01T16:27:34
 DCIM/Movie/Parking/2026_0601_162734_113670PI.MP4     Viofo     cabin   parking 2026-06-01T16:27:34
 DCIM/Movie/20260406142122_000022.MP4                 Viofo     unknown normal  2026-04-06T14:21:22
+DCIM/Movie/20260601_080000_0011F.MP4                 Viofo     road    normal  2026-06-01T08:00:00
+DCIM/Movie/20260601_230000_0021PR.MP4                Viofo     rear    parking 2026-06-01T23:00:00
+DCIM/200video/front/20260728141441_0060.mp4          DDPai     road    normal  2026-07-28T14:14:41
+DCIM/200video/rear/G_20260728141441_0010_A.mp4       DDPai     unknown event   2026-07-28T14:14:41
+Normal/Cabin/NO20260712-195504-000000C.MP4           70mai     cabin   normal  2026-07-12T19:55:04
 BlackVue/Record/20170708_221449_NF.mp4               BlackVue  road    normal  2017-07-08T22:14:49
-BlackVue/Record/20170708_221449_IF.mp4               BlackVue  road    event   2017-07-08T22:14:49
+BlackVue/Record/20170708_221449_IF.mp4               BlackVue  road    parking 2017-07-08T22:14:49
 BlackVue/Record/20170708_221449_NIL.mp4              BlackVue  cabin   normal  2017-07-08T22:14:49
 BlackVue/Record/20170708_221449_OO.mp4               BlackVue  cabin   event   2017-07-08T22:14:49
 BlackVue/Record/20170708_221449_PR.mp4               BlackVue  rear    parking 2017-07-08T22:14:49

@@ -32,6 +32,7 @@ def command(paths: tuple[Path, ...], roster: Path | None, jobs: int | None, as_j
 
     with Workers(jobs) as workers:
         found = survey(paths, partial(probe_all, workers), roster)
+    options.some(found.roster.unmatched(trip.vehicle for trip in found.trips), err=True)
     if as_json:
         document = {
             "format_version": FORMAT_VERSION,
@@ -78,7 +79,7 @@ def _describe(trip: "Trip") -> list[str]:
     for camera in trip.cameras:
         role = f"{camera.seat} seat" if camera.seat else "cabin" if camera.role == "cabin" else "may be the cabin"
         lines.append(f"  video ({role}): {_some(camera.segments[0].source, len(camera.segments))}")
-    own = [log for log in trip.logs if log.format in ("BlackVue", "embedded GPS")]  # one for each clip
+    own = [log for log in trip.logs if log.log.clip_start or log.format == "embedded GPS"]  # one for each clip
     if own:
         files = _some(own[0].sources[0], sum(len(log.sources) for log in own))
         lines.append(f"  vehicle log ({own[0].format}): {files}")

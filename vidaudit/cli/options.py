@@ -32,8 +32,8 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 paths = click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 results = click.argument("results_dir", metavar="RESULTS", type=FOLDER)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-labels = click.option("--labels", type=FILE, help="Ground truth as CSV, for PR, MR and FR.")
-roster = click.option("--roster", type=FILE, help="CSV of vehicle, from, to, person.")
+labels = click.option("--labels", type=FILE, help="Ground truth as CSV or .xlsx, for PR, MR and FR.")
+roster = click.option("--roster", type=FILE, help="CSV or .xlsx of vehicle, from, to, person.")
 policy = click.option(
     "--policy",
     metavar="NAME|FILE",
@@ -53,12 +53,14 @@ models = click.option(
 )
 
 
-def tell(changes: "Changes", most: int = 10) -> None:
+def tell(changes: "Changes") -> None:
     click.echo(f"Added: {len(changes.added):,}. Changed: {len(changes.changed):,}.")
-    for trip, words in list(changes.changed.items())[:most]:
-        click.echo(f"  {trip}: {words}")
-    if len(changes.changed) > most:
-        click.echo(f"  and {len(changes.changed) - most:,} more")
+    some([f"  {trip}: {words}" for trip, words in changes.changed.items()])
+
+
+def some(lines: list[str], most: int = 10, err: bool = False) -> None:
+    for line in lines[:most] + [f"  and {len(lines) - most:,} more"] * (len(lines) > most):
+        click.echo(line, err=err)
 
 
 def truth(path: Path | None) -> "pl.DataFrame | None":

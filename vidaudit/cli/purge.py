@@ -30,7 +30,7 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
     from vidaudit.results.folder import Results
     from vidaudit.results.upkeep import writing
 
-    if selection.person is not None and not selection.person.strip():
+    if not all(map(str.strip, selection.people)):
         raise UsageError("--driver: the name is empty")
     results = Results(results_dir)
     unfinished = purge.under_way(results)
@@ -45,7 +45,7 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
             if unfinished:  # and has taken those trips
                 return
             raise
-        going = purge.plan(results, stored, chosen, selection.person, bool(selection.words))
+        going = purge.plan(results, stored, chosen, selection.people, bool(selection.words))
         if undated := selection.undated(stored):
             click.echo(f"Kept, because their date is unknown: {count(undated, 'trip')}.", err=True)
         if not (going.records or going.receipt.pictures or going.card_problems):

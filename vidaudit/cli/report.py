@@ -58,7 +58,8 @@ def command(
     from vidaudit.results.summary import Unaudited
     from vidaudit.results.upkeep import writing
     from vidaudit.rules.policy import load_policy
-    from vidaudit.trips.roster import Roster
+    from vidaudit.trips.discover import date_order_for
+    from vidaudit.trips.roster import named_roster
     from vidaudit.workers import Workers
 
     if lookup and not out:
@@ -68,7 +69,7 @@ def command(
         raise UsageError("give either --out FILE, to write a report, or --lookup PSEUDONYM")
     results = Results(results_dir)
     rules = load_policy(policy) if policy else None
-    truth, duties = options.truth(labels), Roster(roster)
+    truth, duties = options.truth(labels), roster and named_roster(roster, date_order_for([roster]))
     check_output(out)
 
     with Workers(jobs) as workers:
@@ -79,11 +80,12 @@ def command(
             if not stored:
                 raise AuditError(f"{results_dir}: holds no trips; run `vidaudit scan` first")
             before = {record.trip: record for record in stored}
-            if roster:
+            if duties:
                 ledger = Ledger(results, duties, before)
                 stored = [each for record in stored for each in ledger.amend(record)]
                 summary.write()
                 options.tell(Changes.between(before, stored))
+                options.some(duties.unmatched(record.vehicle for record in stored), err=True)
             chosen = selection.apply(stored)
             if rules and all(record.is_flight != rules.cockpit for record in chosen):
                 base = "fleet" if rules.cockpit else "cockpit"

@@ -79,6 +79,7 @@ def command(
 
     for problem in scanned.problems:
         click.echo(f"{problem.file}: {problem.message}", err=True)
+    options.some(scanned.unmatched, err=True)
     statuses = scanned.results.events(record.trip for record in scanned.records)["status"]
     click.echo(
         f"Trips: {len(scanned.records):,}. Findings: {(statuses == 'finding').sum():,}. "

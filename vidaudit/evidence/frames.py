@@ -11,7 +11,7 @@ import numpy as np
 from vidaudit import spans
 from vidaudit.errors import InputError
 from vidaudit.evidence.blur import Faces, blur_others, find_faces
-from vidaudit.files import sha256_of, write_whole
+from vidaudit.files import change_mark, sha256_of, write_whole
 from vidaudit.results.records import StoredFile
 from vidaudit.video.clips import write_clip
 from vidaudit.video.index import FrameIndex, index_video
@@ -145,8 +145,7 @@ def _pictures_at(file: StoredFile, ticks: np.ndarray) -> Iterator[tuple[list[int
 
 def _checked_index(file: StoredFile) -> FrameIndex:
     try:
-        stat = Path(file.path).stat()
-        index = _index_if_same(file.path, file.sha256, file.track, file.fps, (stat.st_mtime_ns, stat.st_ctime_ns))
+        index = _index_if_same(file.path, file.sha256, file.track, file.fps, change_mark(Path(file.path)))
     except OSError as error:
         raise InputError(f"{file.source} cannot be read: {error.strerror}") from error
     if index is None:
@@ -155,7 +154,7 @@ def _checked_index(file: StoredFile) -> FrameIndex:
 
 
 @lru_cache(maxsize=8)
-def _index_if_same(path: str, sha256: str, track: int, fps: float | None, _stamp: tuple[int, int]) -> FrameIndex | None:
+def _index_if_same(path: str, sha256: str, track: int, fps: float | None, _mark: tuple[int, ...]) -> FrameIndex | None:
     """Dashcams reuse file names, so only the hash can say that this is the footage that was judged."""
     return index_video(Path(path), track, fps) if sha256_of(Path(path)) == sha256 else None
 

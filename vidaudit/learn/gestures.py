@@ -76,7 +76,7 @@ def read_datasets(paths: Sequence[Path], labels_file: Path) -> list[Dataset]:
     logs = [
         replace(found, config=found.config.model_copy(update={"log_kind": "wrist"}))
         for found in files
-        if read.suffix(found.path) in read.SUFFIXES and not found.path.samefile(labels_file)
+        if read.may_be_log(found.path) and not found.path.samefile(labels_file)
     ]
     placed = [recording.log for recording in read_recordings(logs, ledger)]
 

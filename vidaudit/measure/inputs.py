@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from vidaudit.errors import InputError
-from vidaudit.files import sha256_of
+from vidaudit.files import change_mark, sha256_of
 from vidaudit.measure.probing import probe_all
 from vidaudit.results.cache import Cache
 from vidaudit.results.purged import TOKEN
@@ -96,11 +96,11 @@ def digest(*parts: object) -> str:
 
 def reading_s(path: Path) -> float:
     """How long reading a whole file may take before it counts as a hang."""
-    return TIMEOUT_S + _size_and_time(path)[0] / _SLOWEST_BYTES_A_SECOND
+    return TIMEOUT_S + _mark(path)[0] / _SLOWEST_BYTES_A_SECOND
 
 
 def stamp(path: Path) -> str:
-    return digest(str(path), _size_and_time(path))
+    return digest(str(path), _mark(path))
 
 
 def _index(table: pl.DataFrame, track: int) -> FrameIndex:
@@ -108,17 +108,15 @@ def _index(table: pl.DataFrame, track: int) -> FrameIndex:
     return FrameIndex(track, frames, *table.select(_OF_THE_TRACK).row(0))
 
 
-def _size_and_time(path: Path) -> tuple[int, ...]:
+def _mark(path: Path) -> tuple[int, ...]:
     try:
-        stat = path.stat()
+        return change_mark(path)
     except OSError:  # reading it will tell why
         return (0,)
-    # The change time catches a file swapped for another by a copy that keeps modification times.
-    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def _identity(path: Path) -> Identity:
     try:
-        return sha256_of(path), Sketch.of(path, sampled=read.suffix(path) not in read.SUFFIXES)
+        return sha256_of(path), Sketch.of(path, sampled=not read.may_be_log(path))
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error

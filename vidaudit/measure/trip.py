@@ -152,17 +152,15 @@ class TripMeasurement:
         shares = {camera: footage.face_share() for camera, footage in cameras.items()}
         with_face = [camera for camera, share in shares.items() if share >= self._policy.seating.min_face_share]
         # Passers-by are not judged for want of a driver, but a covered cabin camera is.
-        best = max(
-            with_face or [each for each in cameras if each.role != "outward"], key=shares.__getitem__, default=None
-        )
+        candidates = with_face or [camera for camera in cameras if camera.role != "outward"]
+        best = max(candidates, key=shares.__getitem__, default=None)
+        used = {segment.source for segment in best.segments} if best else set()
         if cameras and not with_face and self._trip.on_card:
             self._measured.problems.append(Problem(next(iter(cameras)).segments[0].source, _NO_FACE))
         for camera in (each for each in cameras if each != best):
             # With no face anywhere, the broken file may have been the cabin's.
             self._measured.problems += cameras[camera].problems
-            others = {each.source for each in camera.segments} - {
-                each.source for each in (best.segments if best else ())
-            }
+            others = {each.source for each in camera.segments} - used
             reason = "another camera shows the driver" if with_face else "shows no driver"
             self._measured.skipped |= dict.fromkeys(sorted(others), reason)
             self._measured.files += [self._stored(s, camera, "spare") for s in camera.segments if s.source in others]

@@ -12,7 +12,7 @@ from vidaudit.results.records import TripRecord
 
 @dataclass(frozen=True)
 class Selection:
-    person: str | None = None
+    people: tuple[str, ...] = ()
     first: date | None = None
     last: date | None = None
 
@@ -23,17 +23,17 @@ class Selection:
     @property
     def words(self) -> str:
         """Empty when every trip is chosen."""
-        parts = [self.person] if self.person is not None else []
+        parts = [", ".join(self.people)] if self.people else []
         parts += [f"{edge} {words.day(day)}" for edge, day in (("from", self.first), ("to", self.last)) if day]
         return f"only {' '.join(parts)}" if parts else ""
 
     def apply(self, records: list[TripRecord]) -> list[TripRecord]:
         own = [record for record in records if self._is_own(record)]
-        if not own:
-            people = sorted({person for record in records for person in record.people.values()})
-            nearest = ", ".join(difflib.get_close_matches(self.person or "", people, 5, cutoff=0))
+        people = sorted({person for record in records for person in record.people.values()})
+        for person in (each for each in self.people if words.folded(each) not in map(words.folded, people)):
+            nearest = ", ".join(difflib.get_close_matches(person, people, 5, cutoff=0))
             advice = f"the nearest names are {nearest}" if people else "name people in trip.toml or a roster"
-            raise UsageError(f"--driver: no trip names '{self.person}'; {advice}")
+            raise UsageError(f"--driver: no trip names '{person}'; {advice}")
         if not (self.first or self.last):
             return own
         dated = [(day, record) for record in own if (day := start_date(record))]
@@ -49,4 +49,4 @@ class Selection:
         return sum(self._is_own(r) and not start_date(r) for r in records) if self.first or self.last else 0
 
     def _is_own(self, record: TripRecord) -> bool:
-        return self.person is None or words.folded(self.person) in map(words.folded, record.people.values())
+        return not self.people or bool({*map(words.folded, self.people)} & {*map(words.folded, record.people.values())})

@@ -31,6 +31,13 @@ def check_output(out: Path) -> None:
         raise UsageError(f"{out}: a report's name must end in .pdf, .html or .csv")
     for path in _outputs(out):
         _check_ours(path)
+    for path in filter(Path.is_file, [*_outputs(out), *_outputs(_apart(out))]):
+        try:
+            path.replace(path)  # which Windows refuses while another program holds it
+        except OSError as error:
+            raise UsageError(
+                f"{path}: cannot be replaced ({error.strerror}); close it, or choose another --out"
+            ) from error
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out.parent).close()
@@ -61,7 +68,7 @@ def write_report(
         records = [record.model_copy(update={"is_flight": True}) for record in records]
         files = replace(files, of_flights={*files.skipped, *(problem.file for problem in files.problems)})
     flights, road = [r for r in records if r.is_flight], [r for r in records if not r.is_flight]
-    reports, apart = [(records, out)], out.with_stem(f"{out.stem}-flights")
+    reports, apart = [(records, out)], _apart(out)
     if flights and road:
         reports = [(road, out), (flights, apart)]
         for path in _outputs(apart):
@@ -109,6 +116,10 @@ def _write(view: View, out: Path, workers: Workers, models: ModelSet) -> None:
         write_whole(out, render.to_pdf(view))
     view.clips = cards.finished_clips(chosen, cutting)
     write_whole(_outputs(out)[-1], render.to_html(view))
+
+
+def _apart(out: Path) -> Path:
+    return out.with_stem(f"{out.stem}-flights")
 
 
 def _outputs(out: Path) -> list[Path]:

@@ -57,7 +57,7 @@ class Purge(BaseModel):
 
 
 def plan(
-    results: Results, stored: Sequence[TripRecord], records: list[TripRecord], person: str | None, dated: bool
+    results: Results, stored: Sequence[TripRecord], records: list[TripRecord], people: Sequence[str], dated: bool
 ) -> Purge:
     going = {record.trip for record in records}
     kept = [record for record in stored if record.trip not in going]
@@ -70,8 +70,8 @@ def plan(
         for each in Summary(results).card_problems
         if PurePath(each.path).parent in emptied
         or (
-            f" {_words(person)} " in f" {_words(each.path or each.file)} "
-            if person
+            any(f" {_words(person)} " in f" {_words(each.path or each.file)} " for person in people)
+            if people
             else not dated and each.since <= due
         )
     ]
@@ -79,7 +79,7 @@ def plan(
     left = sorted(path for path in paths if Path(path).is_file())
     verdicts = Verdicts(results)
     receipt = Receipt(
-        chosen_by="person" if person else "dates" if dated else "retention",
+        chosen_by="person" if people else "dates" if dated else "retention",
         trips=len(records),
         pictures=len(_pictures(results, records, kept)),
         verdicts=sum(len(verdicts.latest(record)) for record in records),

@@ -8,11 +8,17 @@ import polars as pl
 
 from vidaudit.dates import to_durations
 from vidaudit.errors import InputError, Problem
-from vidaudit.tables import Header, read_table, refuse, to_numbers
+from vidaudit.sheets import lying_in, read_table, refuse
+from vidaudit.tables import Header, to_numbers
 
 CLEAN = "none"  # the behaviour of a file in which nothing happens
 
-_ALIASES = {"behavior": "behaviour", "filename": "file", "source": "file", "start": "start_s", "end": "end_s"}
+_ALIASES = {
+    "file": "filename source video videofile clip clipname path",
+    "behaviour": "behavior label event eventtype activity type",
+    "start_s": "start starttime starttimes startsec startseconds from begin",
+    "end_s": "end endtime endtimes endsec endseconds to stop finish",
+}
 
 
 def read_labels(path: Path) -> pl.DataFrame:
@@ -45,14 +51,14 @@ def read_labels(path: Path) -> pl.DataFrame:
 
 
 def labels_in(paths: Sequence[Path], base: Path) -> tuple[pl.DataFrame | None, list[Problem]]:
-    """The `labels.csv` of each scanned folder that has one, with its files named from `base`."""
+    """The labels in each scanned folder that has some, with their files named from `base`."""
     tables, problems = [], []
-    for folder in sorted({path.resolve() for path in paths if (path / "labels.csv").is_file()}):
-        inside = folder.relative_to(base)
+    for path in lying_in(paths, "labels"):
+        folder, inside = path.parent, path.parent.relative_to(base)
         try:
-            table = read_labels(folder / "labels.csv")
+            table = read_labels(path)
         except InputError as error:
-            problems.append(Problem((inside / "labels.csv").as_posix(), str(error)))
+            problems.append(Problem((inside / path.name).as_posix(), str(error)))
             continue
         names = [(inside / name).as_posix() if os.path.lexists(folder / name) else name for name in table["file"]]
         tables.append(table.with_columns(file=pl.Series(names, dtype=pl.String)))

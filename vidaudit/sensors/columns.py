@@ -9,7 +9,8 @@ from typing import NamedTuple
 from vidaudit.errors import InputError
 from vidaudit.sensors.log import Hints, Stream
 from vidaudit.sensors.units import Quantity, unit_named
-from vidaudit.tables import Header, is_number, squash
+from vidaudit.tables import Header, is_number
+from vidaudit.text import squash
 
 AXES = "xyz"
 # The roles that trip.toml may give to columns.
@@ -45,11 +46,15 @@ _NAMES: list[tuple[str, Quantity | None, list[str]]] = [
     ("lat", None, ["(gps|location)?lat(itude)?(deg)?"]),
     ("lon", None, ["(gps|location)?(lon|lng|long|longitude)(deg)?"]),
     ("position", None, ["position"]),
-    ("speed", "speed", ["gndspd|groundspeed|gs", "(gps|location|vehicle)?(speed|velocity|spd)"]),
+    (
+        "speed",
+        "speed",
+        ["gndspd|(gps)?groundspeed|gs", "(gps|location|vehicle)?(speed|velocity|spd)(gps)?", "obdspeed|speedobd"],
+    ),
     (
         "altitude",
         "altitude",
-        ["altmsl|altitudemsl", "(gps|location|baro)?(alt|altitude|ele|elevation|height)"],
+        ["altmsl|altitudemsl", "(gps|location|baro)?(alt|altitude|ele|elevation|height)(gps)?"],
     ),
     ("callsign", None, ["callsign"]),
     *(
@@ -88,6 +93,10 @@ def stem(path: Path) -> str:
     return Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
 
 
+def suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def recording_name(path: Path) -> str:
     """The file's name without its sensor and rate: the same for all files of one recording."""
     words = "|".join([*_FILE_SENSORS.values(), r"[\d.]+hz", "imu", "speed"])
@@ -118,6 +127,13 @@ def find_columns(header: Header, hints: Hints) -> dict[str, Column]:
             role, rank, unit = found
             unit = unit or (below[index].strip("()[]") if units_below else None) or None
             ranked.setdefault(_by_unit(role, unit, header.path), []).append((rank, Column(index, name, unit)))
+    # A date and an offset go with the local time. A speed that was not logged is a column of dashes or zeros.
+    for role, is_poor in {
+        "time": lambda column: "utc_offset" in ranked and "utc" in column.name.lower(),
+        "speed": lambda column: not re.search("[1-9]", "".join(header.cells(column.index_))),
+    }.items():
+        if good := [each for each in ranked.get(role, ()) if not is_poor(each[1])]:
+            ranked[role] = good
     given = {USER_ROLES[role]: (role, name) for role, name in hints.columns}
     columns = {}
     for role, found_columns in ranked.items():
@@ -163,7 +179,7 @@ def _bracketed(name: str) -> tuple[str, str | None]:
 @lru_cache(maxsize=4096)
 def _role(name: str) -> tuple[str, int, str | None] | None:
     """The role of a column, the rank of its name, and its unit."""
-    words, unit = _bracketed(name)
+    words, unit = _bracketed(re.sub(r"(?i)\((gps|obd)\)", r"\1", name))
     key = squash(words.replace("°", "deg").replace("²", "2"))
     if not key or key[0].isdigit():
         return None

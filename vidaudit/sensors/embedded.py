@@ -16,12 +16,13 @@ import numpy as np
 from vidaudit import dates
 from vidaudit.errors import InputError
 from vidaudit.sensors import series, units
-from vidaudit.sensors.log import Part, Stream
+from vidaudit.sensors.log import NO_FIX, Part, Stream
 
 _TAGS = "GPSDateTime GPSLatitude GPSLongitude GPSSpeed GPSSpeedRef GPSAltitude GPSMeasureMode SampleTime SampleDuration"
 _MOTION: dict[Stream, str] = {"accel": "Accelerometer", "gyro": "Gyroscope"}
-_SPEED_REFS = {"K": "km/h", "M": "mph", "N": "kt"}
+_SPEED_REFS = {"K": "km/h", "M": "mph", "N": "kt", "S": "m/s"}
 _GOPRO_SIGN = "GPSMeasureMode"  # 0 without a fix
+_GOPRO_IN_KMH = 13.04  # the first ExifTool that converts a GoPro's m/s, and that reads a HERO13's fixes
 _TIMEOUT_S = 180  # a file
 _ZONE_STEP_S = 900
 
@@ -30,7 +31,7 @@ Packet = dict[str, list[Any]]  # each tag's values: a GoPro has 18 fixes in one
 
 def extract(paths: Sequence[Path], motion: bool = False) -> dict[Path, list[Packet]]:
     """The timed records of each file that has some."""
-    tags = [f"-{tag}" for tag in [*_TAGS.split(), *(_MOTION.values() if motion else ())]]
+    tags = [f"-{tag}" for tag in ["ExifToolVersion", *_TAGS.split(), *(_MOTION.values() if motion else ())]]
     # Only the deepest search finds the GPS in MPEG-TS, but in an MP4 it would parse every picture.
     streams = [path for path in paths if path.suffix.lower() == ".ts"]
     files = _exiftool(["-ee3", *tags], streams) + _exiftool(["-ee", *tags], sorted(set(paths) - set(streams)))
@@ -42,9 +43,32 @@ def extract(paths: Sequence[Path], motion: bool = False) -> dict[Path, list[Pack
             if group.startswith("Doc"):
                 packets.setdefault(group, {}).setdefault(tag, []).append(value)
         if packets:
-            order = sorted(packets, key=lambda group: [int(part) for part in group[3:].split("-")])
-            found[Path(file["SourceFile"])] = [packets[group] for group in order]
+            found[Path(file["SourceFile"])] = _as_one_kind(packets, float(file.get("Main:ExifToolVersion", 0)))
     return found
+
+
+def _as_one_kind(packets: dict[str, Packet], version: float) -> list[Packet]:
+    """In order, and alike whichever ExifTool gave them. Later ones put each of a packet's fixes in a `Doc1-1`."""
+    whole: dict[str, Packet] = {}
+    for group in sorted(packets, key=lambda group: [int(part) for part in group[3:].split("-")]):
+        parent = group.partition("-")[0]
+        is_part = "SampleTime" in whole.get(parent, ()) and "SampleTime" not in packets[group]
+        for tag, values in packets[group].items():
+            whole.setdefault(parent if is_part else group, {}).setdefault(tag, []).extend(values)
+    for packet in (packet for packet in whole.values() if _GOPRO_SIGN in packet):
+        packet["GPSSpeedRef"] = ["K" if version >= _GOPRO_IN_KMH else "S"]
+        stamped = len(packet.get("GPSDateTime", ()))
+        if 1 < stamped < len(packet.get("GPSLatitude", ())):  # a HERO11 gives its fixes in the old way, then the new
+            packet |= {tag: values[1 - stamped :] for tag, values in packet.items() if tag.startswith("GPS")}
+    return list(whole.values())
+
+
+def why_no_fix(packets: list[Packet]) -> str | None:
+    """None if there is one."""
+    if any(map(_fix_count, packets)):
+        return None
+    has_gps_tags = any(tag.startswith("GPS") for packet in packets for tag in packet)
+    return NO_FIX + f"; a GoPro HERO13's needs ExifTool {_GOPRO_IN_KMH} or later" * (not has_gps_tags)
 
 
 def _exiftool(options: list[str], paths: list[Path]) -> list[dict[str, Any]]:
@@ -97,7 +121,8 @@ def to_part(packets: list[Packet], clip_start: datetime | None) -> Part:
         start_s, length_s = _number(packet, "SampleTime"), np.nan_to_num(_number(packet, "SampleDuration"))
         for index in range(count := _fix_count(packet)):
             values = [_number(packet, f"GPS{tag}", index) for tag in ("Latitude", "Longitude", "Speed", "Altitude")]
-            fixes.append([start_s + length_s * index / count, *values, _stamp_s(packet)])
+            if _number(packet, _GOPRO_SIGN, index) != 0:
+                fixes.append([start_s + length_s * index / count, *values, _stamp_s(packet)])
         for name, tag in _MOTION.items():
             with suppress(ValueError):
                 xyz = np.array(" ".join(map(str, packet.get(tag, ()))).split(), dtype=float).reshape(-1, 3)
@@ -112,10 +137,7 @@ def to_part(packets: list[Packet], clip_start: datetime | None) -> Part:
         rows[:, 0] = rows[:, 5] - first_s + (late_s if late_s < 300 else 0)
     gps = series.gps_stream(rows[rows[:, 0] >= 0, :5])
     unit = next((_SPEED_REFS.get(str(p["GPSSpeedRef"][0])) for p in packets if "GPSSpeedRef" in p), None) or "km/h"
-    # exiftool gives a GoPro's speed in m/s or in km/h, according to its version.
-    if any(_GOPRO_SIGN in packet for packet in packets) and units.speed_unit(gps) != "km/h":
-        unit = "m/s"
-    gps[:, 3] *= units.size("speed", unit)
+    gps[:, 3] *= units.size("speed", units.checked_speed_unit(gps, unit))
     return Part("embedded GPS", "relative", streams | {"gps": series.with_speed(gps)})
 
 
@@ -128,7 +150,7 @@ def _motion_streams(motion: dict[Stream, np.ndarray]) -> dict[Stream, np.ndarray
 
 
 def _fix_count(packet: Packet) -> int:
-    return 0 if packet.get(_GOPRO_SIGN) == [0] else len(packet.get("GPSLatitude", ()))
+    return 0 if set(packet.get(_GOPRO_SIGN, ())) == {0} else len(packet.get("GPSLatitude", ()))
 
 
 def _number(packet: Packet, tag: str, index: int = 0) -> float:
@@ -140,6 +162,7 @@ def _number(packet: Packet, tag: str, index: int = 0) -> float:
 
 def _stamp_s(packet: Packet) -> float:
     try:
-        return dates.reading(datetime.fromisoformat(str(packet["GPSDateTime"][0]).replace(":", "-", 2)))
+        stamp = datetime.fromisoformat(str(packet["GPSDateTime"][0]).replace(":", "-", 2))
+        return dates.unrolled(dates.reading(stamp))
     except (KeyError, ValueError):
         return nan

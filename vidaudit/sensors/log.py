@@ -14,6 +14,7 @@ Stream = Literal["accel", "linear", "gravity", "gyro", "gps"]
 Clock = Literal["utc", "local", "time of day", "relative"]
 
 MAX_DURATION_S = 7 * 24 * 3600
+NO_FIX = "its GPS gives no fix"
 
 
 @dataclass(frozen=True)
@@ -72,3 +73,4 @@ class Part:
     is_wrist: bool = False
     flight_number: str | None = None
     damage: tuple[str, ...] = ()
+    of_card: bool = False  # a camera's log of all that it has filmed, on its own clock

@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from vidaudit import dates, tables
+from vidaudit import dates
 from vidaudit.errors import InputError
-from vidaudit.sensors import blackvue, embedded, tracks
+from vidaudit.sensors import embedded, seventy_mai, sidecars, tracks
+from vidaudit.sensors.columns import suffix
 from vidaudit.sensors.log import MAX_DURATION_S, Hints, Log, LogSource, Part, Stream
-from vidaudit.sensors.table_log import read_table_log
+from vidaudit.sensors.table_log import TABLE_SUFFIXES, read_table_log
+from vidaudit.tables import is_parquet
+from vidaudit.text import decoded, encoding_of, is_packed, read_head
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
-TEXT_SUFFIXES = ("", ".txt", ".log", ".dat", ".gps")  # a log only if their content says so
-SUFFIXES = (*TABLE_SUFFIXES, *TEXT_SUFFIXES, ".gpx", ".nmea", ".nma")
+# What a file is, its content says. One with such a name is at fault, and not passed over, if it cannot be read.
+_SUFFIXES = (*TABLE_SUFFIXES, ".gpx", ".nmea", ".nma", ".txt", ".log", ".dat", ".gps")
 
 _GPS_COLUMNS = ("t_s", "lat_deg", "lon_deg", "speed_ms", "altitude_m")
 _IMU_COLUMNS = ("t_s", "ax", "ay", "az", "gx", "gy", "gz")
@@ -26,39 +28,52 @@ _MAX_READING_S = 7.3e9
 
 def read_log(source: LogSource) -> Log:
     first = source.paths[0]
-    if source.clip_start and first.suffix.lower() in blackvue.SUFFIXES:
-        parts = [blackvue.read_sidecar(path, source.clip_start) for path in source.paths]
-    elif suffix(first) not in SUFFIXES:
-        samples = next(iter(embedded.extract([first], motion=True).values()), [])
-        parts = [embedded.to_part(samples, source.clip_start)]
-    else:
-        hints = source.hints or (Hints(),) * len(source.paths)
-        read = [read_part(*each, source.kind == "wrist") for each in zip(source.paths, hints, strict=True)]
-        parts = [part for part in read if part and part.streams]
-        if not parts:
-            raise InputError("the file holds no sensor readings")
-        log, start_s = combine(parts)
-        return replace(log, start_utc=_start_utc(parts[0], start_s, source.time_zone))
-    return combine(parts, start_s=0)[0]
+    if source.clip_start and (parts := sidecars.read_parts(source.paths, source.clip_start)):
+        return combine(parts, start_s=0)[0]
+    if not may_be_log(first):
+        packets = next(iter(embedded.extract([first], motion=True).values()), [])
+        return combine([embedded.to_part(packets, source.clip_start)], start_s=0)[0]
+    hints = source.hints or (Hints(),) * len(source.paths)
+    read = [read_part(*each, source.kind == "wrist") for each in zip(source.paths, hints, strict=True)]
+    if not (parts := [part for part in read if part and part.streams]):
+        raise InputError("the file holds no sensor readings")
+    log, start_s = combine(parts)
+    return replace(log, start_utc=_start_utc(parts[0], start_s, source.time_zone))
 
 
-def suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def may_be_log(path: Path) -> bool:
+    if (ending := suffix(path)) in _SUFFIXES:
+        return True
+    try:
+        head = read_head(path)
+    except InputError:
+        return False
+    return is_parquet(head) or (
+        bool(head) and bool(encoding_of(head) or (not ending and tracks.NMEA_SIGN.search(head)))
+    )
 
 
 def read_part(path: Path, hints: Hints, on_wrist: bool, partial: bool = False) -> Part | None:
     """None if the file is no sensor log. With `partial` it may leave out stretches from the middle."""
-    kind = suffix(path)
-    if kind == ".gpx":
+    ending, head = suffix(path), decoded(start := read_head(path))
+    if tracks.GPX_SIGN.search(head):
         return tracks.read_gpx(path)
-    if kind not in TABLE_SUFFIXES:
-        head = tables.read_head(path)
-        if kind not in TEXT_SUFFIXES or tracks.NMEA_SIGN.search(head):
-            return tracks.read_nmea(path, partial)
-        if b"\0" in head or kind not in (".txt", ".log"):
-            return None
+    if seventy_mai.SIGN.search(head):
+        return seventy_mai.read_track(path)
+    # A table may have a column of sentences.
+    if any(
+        tracks.NMEA_SIGN.search(line[: 20 if ending in TABLE_SUFFIXES else None].encode()) for line in head.splitlines()
+    ):
+        return tracks.read_nmea(path, partial)
     with np.errstate(all="ignore"):
-        return read_table_log(path, hints, on_wrist, partial)
+        part = read_table_log(path, hints, on_wrist, partial)
+    if not part and path.suffix.lower() == ".gz" and not is_packed(path):
+        raise InputError("it is neither gzip nor a log")
+    if not part and ending in TABLE_SUFFIXES and not (is_parquet(start) or encoding_of(start)):
+        raise InputError("it is not text, and may be damaged; save it again as CSV")
+    if part or ending not in (".gpx", ".nmea", ".nma"):
+        return part
+    return tracks.read_gpx(path) if ending == ".gpx" else tracks.read_nmea(path, partial)
 
 
 def combine(parts: Sequence[Part], start_s: float | None = None) -> tuple[Log, float]:
@@ -68,7 +83,7 @@ def combine(parts: Sequence[Part], start_s: float | None = None) -> tuple[Log, f
     for part in parts:
         for name, stream in part.streams.items():
             if len(stream) > len(streams.get(name, ())):
-                streams[name] = _without_strays(stream, damage)
+                streams[name] = stream if part.of_card else _without_strays(stream, damage)
     imu, has_gravity = _imu(streams)
     gps = streams.get("gps", np.empty((0, 5)))
     held = [stream for stream in (imu, gps) if len(stream)]
@@ -78,14 +93,15 @@ def combine(parts: Sequence[Part], start_s: float | None = None) -> tuple[Log, f
         start_s = float(min(stream[0, 0] for stream in held))
     if abs(start_s) > _MAX_READING_S:
         raise InputError("its times lie beyond the year 2200; set units.time in trip.toml")
-    if any(stream[-1, 0] - start_s > MAX_DURATION_S for stream in held):
+    if not parts[0].of_card and any(stream[-1, 0] - start_s > MAX_DURATION_S for stream in held):
         raise InputError("its times span more than a week; split it, or set units.time in trip.toml")
     frames = []
     for stream, names in ((imu, _IMU_COLUMNS), (gps, _GPS_COLUMNS)):
         t_s = stream[:, 0] - start_s
         frame = pl.DataFrame(dict(zip(names, [t_s, *stream.T[1:]], strict=False)), nan_to_null=True)
         frames.append(frame.filter(np.diff(t_s, prepend=-np.inf) > 0))
-    return Log(frames[0], frames[1], has_gravity, damage=tuple(dict.fromkeys(damage))), start_s
+    log = Log(frames[0], frames[1], has_gravity, damage=tuple(dict.fromkeys(damage)))
+    return log, dates.unrolled(start_s) if parts[0].clock == "utc" and len(gps) else start_s
 
 
 def _without_strays(stream: np.ndarray, damage: list[str]) -> np.ndarray:

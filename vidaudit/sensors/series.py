@@ -5,6 +5,8 @@ import numpy as np
 from vidaudit.errors import InputError
 
 _EARTH_RADIUS_M = 6_371_000
+_AROUND_S = (-3, 0, 3)
+_GOING_MS = 2.5  # faster than a standing receiver's position drifts
 _HELD_S = 2.5  # a position repeated for longer is a stop, not a fix waiting for the next
 
 
@@ -47,7 +49,7 @@ def speeds_from_positions(gps: np.ndarray) -> np.ndarray:
     """The speed at each row of a `gps` stream, NaN where it has no position."""
     speed_ms = np.full(len(gps), np.nan)
     placed = np.isfinite(gps[:, 1:3]).all(axis=1)
-    t_s, angles = gps[placed, 0], np.radians(gps[placed, 1:3])
+    t_s, angles = gps[placed, 0], gps[placed, 1:3]
     if len(t_s) < 2:
         return speed_ms
     moved = np.append(True, np.diff(angles, axis=0).any(axis=1))
@@ -55,10 +57,8 @@ def speeds_from_positions(gps: np.ndarray) -> np.ndarray:
     fresh = moved | (held_s > _HELD_S) | np.append(np.diff(t_s) > 0.7, True)
     # The last row of a short hold is no newer than its first.
     fresh[-1] = moved[-1] or held_s[-1] > _HELD_S or fresh.sum() <= 2
-    lat, lon = angles[fresh].T
-    haversine = np.sin(np.diff(lat) / 2) ** 2 + np.cos(lat[1:]) * np.cos(lat[:-1]) * np.sin(np.diff(lon) / 2) ** 2
-    steps_m = 2 * _EARTH_RADIUS_M * np.arcsin(np.sqrt(haversine.clip(0, 1)))
-    speed_ms[placed] = np.interp(t_s, t_s[fresh][1:], steps_m / np.diff(t_s[fresh]))
+    fixes = gps[placed][fresh]
+    speed_ms[placed] = np.interp(t_s, fixes[1:, 0], _speeds(fixes[:-1], fixes[1:]))
     return speed_ms
 
 
@@ -74,9 +74,36 @@ def gps_stream(rows: np.ndarray) -> np.ndarray:
 
 
 def with_speed(gps: np.ndarray) -> np.ndarray:
-    if np.isnan(gps[:, 3]).all():
+    """With the positions' speed where none is stated, or where a logger wrote 0 for one that it did not know."""
+    speed_ms, placed = gps[:, 3], np.isfinite(gps[:, 1])
+    if not (speed_ms > 0).any() and (placed.sum() > 1 or np.isnan(speed_ms).all()):
         gps[:, 3] = speeds_from_positions(gps)
+    elif (zero := speed_ms == 0).any() and _agree(speed_ms, true_ms := speeds_from_positions(gps)):
+        t_s, known = gps[:, 0], gps[placed]
+        before, now, after = (known[np.searchsorted(known[:, 0], t_s + s).clip(max=len(known) - 1)] for s in _AROUND_S)
+        # Going somewhere on both sides, as neither a stop, a start nor a stray fix is.
+        going = (
+            np.minimum.reduce([_speeds(*pair) for pair in ((before, now), (now, after), (before, after))]) > _GOING_MS
+        )
+        if len(false_s := t_s[zero & going]):
+            nearest_s = np.abs(false_s[np.searchsorted((false_s[1:] + false_s[:-1]) / 2, t_s)] - t_s)
+            unknown = zero & (nearest_s <= _AROUND_S[-1])
+            gps[unknown, 3] = true_ms[unknown]
     return gps
+
+
+def _agree(stated_ms: np.ndarray, true_ms: np.ndarray) -> bool:
+    """Positions that contradict the other speeds too, as scrambled ones do, are no witness."""
+    both = (stated_ms > 0) & (true_ms > _GOING_MS)
+    return bool(both.any() and 0.5 < np.median(stated_ms[both] / true_ms[both]) < 2)
+
+
+def _speeds(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Between rows of `gps` streams."""
+    (lat, lon), (next_lat, next_lon) = np.radians(before[:, 1:3].T), np.radians(after[:, 1:3].T)
+    haversine = np.sin((next_lat - lat) / 2) ** 2 + np.cos(lat) * np.cos(next_lat) * np.sin((next_lon - lon) / 2) ** 2
+    steps_m = 2 * _EARTH_RADIUS_M * np.arcsin(np.sqrt(haversine.clip(0, 1)))
+    return steps_m / np.maximum(after[:, 0] - before[:, 0], 1e-9)
 
 
 def flies(gps: np.ndarray) -> bool:

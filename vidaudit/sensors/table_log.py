@@ -1,7 +1,7 @@
 """Logs that are tables: a phone's, a watch's, an IMU's or an aircraft's."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
@@ -11,12 +11,18 @@ import polars as pl
 from vidaudit import tables
 from vidaudit.errors import InputError
 from vidaudit.sensors import series, units
-from vidaudit.sensors.columns import AXES, Column, find_columns, header_score, is_other_sensor, stem
+from vidaudit.sensors.columns import AXES, Column, find_columns, header_score, is_other_sensor, stem, suffix
+from vidaudit.sensors.gesture_windows import SAMPLE_HZ
 from vidaudit.sensors.log import Hints, Part, Stream
+from vidaudit.sensors.table_rows import damage_in, read_rows
 from vidaudit.sensors.table_times import row_times
-from vidaudit.tables import LINE, Header, is_number, squash
+from vidaudit.tables import LINE, Header, is_number
+from vidaudit.text import decoded, read_head, squash, unpacked_size
 
-_MAX_BAD_SHARE = 0.05
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gcsv")
+
+_THIN_BYTES = 20_000_000  # a larger log is thinned, as it is read, to the rate that the rules use
+_GYROFLOW_SCALES = {"tscale": ("time", 1), "gscale": ("gyro", 1), "ascale": ("accel", units.G_MS2)}
 _TRACK_BYTES = 4_000_000  # a track is looked at whole up to this size, lest its climb be missed
 _LOG_NAME = re.compile(r"wrist|(?<![a-z])(watch|imu|acc|accel\w*|gyro\w*|gps)(?![a-z])", re.I)
 _OWNER = re.compile("(vehicle|device|sensor|subject)(id|name|type)?|registration")
@@ -38,10 +44,13 @@ def _format(name: str, signs: str, is_flight: bool = False, is_wrist: bool = Fal
 
 _WATCH = _format("Sensor Logger watch", "secondselapsed rotationratex gravityx", is_wrist=True, gyro="rad/s")
 _PHONE = _format("Sensor Logger", "time secondselapsed", linear="m/s2", gyro="rad/s", speed="m/s", altitude="m")
+_TORQUE = _format("Torque", "gpstime devicetime")
 _FORMATS = [
     _format("Garmin G1000", "lcldate lcltime gndspd", is_flight=True, speed="kt", altitude="ft"),
+    _format("Garmin G3X", "dateyyyymmdd utcoffsethhmm gpsfixstatus", is_flight=True),
     _format("Flightradar24", "callsign position altitude", is_flight=True, speed="kt", altitude="ft"),
     _format("ForeFlight", "timestamp course speed bank pitch", is_flight=True, speed="kt", altitude="ft"),
+    _TORQUE,
     _WATCH,
     _PHONE,
     _format("Physics Toolbox", "time gfx", gyro="rad/s"),
@@ -58,32 +67,35 @@ def read_table_log(path: Path, hints: Hints, on_wrist: bool, partial: bool) -> P
     header = tables.find_header(path, lambda names: header_score(names, hints))
     if header and _is_something_else(header):
         return None
-    if not header and _LOG_NAME.search(stem(path)) and not tables.read_head(path).strip():
+    if not header and _LOG_NAME.search(stem(path)) and not read_head(path).strip():
         return Part("table", "relative", {})
+    names = set(map(squash, header.names if header else ()))
+    format_ = next(each for each in _FORMATS if each.signs <= names)
+    given, hints = hints, _with_own(hints, header, format_) if header else hints
     columns = _usable(find_columns(header, hints)) if header else {}
     measured = any(role.endswith("_x") or role in ("lat", "position", "speed") for role in columns)
     if not header or not measured or not {"time", "elapsed", "date"} & columns.keys():
         _refuse_if_log(path, header, measured)
         return None
-    names = set(map(squash, header.names))
     for index, name in enumerate(header.names):
         if _OWNER.fullmatch(squash(name)) and len(set(header.cells(index))) > 1:
             raise InputError(f"its rows differ in '{name}'; give each a file of its own")
-    format_ = next(each for each in _FORMATS if each.signs <= names)
     sample_over = (_TRACK_BYTES if "altitude" in columns else 0) if partial else tables.MAX_BYTES
-    rows, bad = _read_rows(header, columns, sample_over)
+    on_wrist |= format_.is_wrist
+    every = 1 if partial or unpacked_size(path) < _THIN_BYTES else _rows_a_sample(path, given, on_wrist)
+    rows, bad = read_rows(header, columns, sample_over, every, on_wrist)
     if rows.is_empty() and not len(bad):
         return Part(format_.name, "relative", {})
-    damage = _damage(bad, rows.height)
+    damage = damage_in(bad, rows.height * every)
     times = row_times(rows, columns, hints, path)
     if np.isnan(times.t_s).all():
         raise InputError("no row has a date and time that can be read")
     timeless = rows[LINE].filter(np.isnan(times.t_s))
     # A receiver writes rows without a time until its first fix.
     lost = timeless.filter(timeless > rows[LINE].filter(~np.isnan(times.t_s)).min())
-    damage = _damage(pl.concat([bad, lost]), rows.height - len(lost)) if len(lost) else damage
+    damage = damage_in(pl.concat([bad, lost]), rows.height * every - len(lost)) if len(lost) else damage
     reader = _Reader(path, rows, times.t_s, columns, hints, format_, {"time": times.choice})
-    streams = reader.motion(on_wrist or format_.is_wrist) | reader.track()
+    streams = reader.motion(on_wrist) | reader.track()
     callsigns = header.cells(columns["callsign"].index_) if "callsign" in columns else []
     return Part(
         format_.name,
@@ -98,12 +110,33 @@ def read_table_log(path: Path, hints: Hints, on_wrist: bool, partial: bool) -> P
     )
 
 
+def _with_own(hints: Hints, header: Header, format_: _Format) -> Hints:
+    """The user's hints, over what the file says outside its header."""
+    above = {
+        row[0].lower(): row[1]
+        for row in header.above
+        if len(row) > 1 and re.fullmatch(r"[\d.]+(e-?\d+)?", row[1], re.I)
+    }
+    scales = {quantity: float(above[key]) * si for key, (quantity, si) in _GYROFLOW_SCALES.items() if key in above}
+    columns = {"time": "Device Time"} if format_ is _TORQUE else {}  # its GPS time names zones by three letters
+    return replace(
+        hints, columns=tuple((columns | dict(hints.columns)).items()), units=tuple((scales | dict(hints.units)).items())
+    )
+
+
+def _rows_a_sample(path: Path, hints: Hints, on_wrist: bool) -> int:
+    part = read_table_log(path, hints, on_wrist, partial=True)
+    motion = [stream for name, stream in part.streams.items() if name != "gps" and len(stream) > 1] if part else []
+    step_s = max((float(np.median(np.diff(stream[:, 0]))) for stream in motion), default=1)
+    return max(int(1.02 / SAMPLE_HZ / step_s), 1)
+
+
 def _is_something_else(header: Header) -> bool:
     """Labels, exported events, or prose that happens to speak of time and speed."""
     if _NOT_LOG_COLUMNS & set(map(squash, header.names)):
         return True
     cells = [cell for row in header.rows for cell in row if cell]
-    is_text = bool({".txt", ".log"} & {suffix.lower() for suffix in header.path.suffixes[-2:]})
+    is_text = bool(header.separator) and suffix(header.path) not in TABLE_SUFFIXES
     return is_text and 2 * sum(map(is_number, cells)) < max(len(cells), 1)
 
 
@@ -126,6 +159,8 @@ def _usable(columns: dict[str, Column]) -> dict[str, Column]:
 
 def _refuse_if_log(path: Path, header: Header | None, measured: bool) -> None:
     """Tell a log whose columns are unknown from a table of something else."""
+    if suffix(path) not in (*TABLE_SUFFIXES, ".txt", ".log"):
+        return
     numeric = tables.find_header(
         path, lambda cells: len(cells) * (len(cells) >= 4 and all(map(is_number, filter(None, cells))))
     )
@@ -141,47 +176,6 @@ def _refuse_if_log(path: Path, header: Header | None, measured: bool) -> None:
         "no columns are known to hold acceleration, position or speed; name them in trip.toml, "
         "as columns.time and columns.ax, ay and az, or columns.lat and lon, or columns.speed"
     )
-
-
-def _read_rows(header: Header, columns: dict[str, Column], sample_over: int) -> tuple[pl.DataFrame, pl.Series]:
-    """The rows that hold a measurement, and the lines of those that are spoilt."""
-    wanted = {role: column.index_ for role, column in columns.items() if role != "callsign"}
-    clocks = [role for role in ("time", "elapsed", "date", "utc_offset") if role in wanted]
-    spelt = [
-        role
-        for role in clocks
-        if role in ("date", "utc_offset") or any(":" in cell for cell in header.cells(wanted[role])[-3:])
-    ]
-    blocks, bad = [], []
-    for block in tables.read_blocks(header, wanted, sample_over):
-        if "position" in wanted:
-            pair = block["position"].cast(pl.String).str.extract_groups(r"(?<lat>[-\d.]+)[,; ]+(?<lon>[-\d.]+)")
-            block = block.drop("position").hstack(pair.struct.unnest())
-        spoilt, measures = block["overflow"], []
-        for role in [role for role in block.columns[2:] if role not in spelt]:
-            numbers, unread = tables.to_numbers(block[role], header)
-            block, spoilt = block.with_columns(numbers), spoilt | unread
-            measures += [] if role in clocks else [role]
-        # Rows without any number are titles, units, comments or empty.
-        filled = block.select(pl.any_horizontal(pl.col(measures).is_not_null())).to_series()
-        timed = block.select(
-            pl.any_horizontal(pl.col(clocks).cast(pl.String).str.contains(r"^\s*\d")) if spoilt.any() else False
-        ).to_series()
-        bad.append(block[LINE].filter(spoilt & (filled | timed.fill_null(False))))
-        blocks.append(block.filter(filled & ~spoilt).drop("overflow").with_columns(pl.col(spelt).cast(pl.String)))
-    return pl.concat(blocks), pl.concat(bad)
-
-
-def _damage(lines: pl.Series, good: int) -> tuple[str, ...]:
-    if not len(lines):
-        return ()
-    message = (
-        f"{len(lines):,} of {len(lines) + good:,} rows hold too many cells, or something that is no "
-        f"number or time; the first is line {lines.min()!s}"
-    )
-    if not good or len(lines) > 1 + _MAX_BAD_SHARE * good:
-        raise InputError(message)
-    return (message,)
 
 
 @dataclass
@@ -229,14 +223,17 @@ class _Reader:
         gps = series.gps_stream(np.column_stack([self.t_s, *measures]))
         speed_unit = None
         if np.isfinite(gps[:, 3]).any():
-            speed_unit = self._stated("speed", "speed") or units.speed_unit(gps)
+            speed_unit = stated = self._stated("speed", "speed") or units.speed_unit(gps)
+            if isinstance(stated, str) and "speed" not in dict(self.hints.units):
+                speed_unit = units.checked_speed_unit(gps, stated)
             name = self.columns["speed"].name
             if speed_unit is None:
                 raise units.unsettled("speed", f"'{name}' names no unit, and no positions bear one out")
             gps[:, 3] *= units.size("speed", speed_unit)
-            self.choices["speed"] = f"{name} in {speed_unit}"
+            if (gps[:, 3] > 0).any() or not np.isfinite(gps[:, 1]).any():
+                self.choices["speed"] = f"{name} in {speed_unit}" + ", as the positions show" * (speed_unit != stated)
         gps = series.with_speed(gps)
-        self.choices.setdefault("speed", "from positions")
+        self.choices.setdefault("speed", "from positions" if len(gps) else "none: the GPS gives no fix")
         if np.isfinite(gps[:, 4]).any():
             name = self.columns["altitude"].name
             # Feet go with knots and metres with m/s. On the ground the unit changes nothing.
@@ -293,7 +290,7 @@ class _Reader:
             return self.format is _WATCH and unit == "g"
         if not (metadata := self.path.with_name("Metadata.csv")).is_file():
             return False
-        about = tables.read_head(metadata).decode("utf-8", "replace").lower().splitlines()
+        about = decoded(read_head(metadata)).lower().splitlines()
         facts = dict(zip(*(line.split(",") for line in [*about, "", ""][:2]), strict=False))
         return facts.get("platform") == "ios" and facts.get("standardisation") != "true"
 

@@ -11,7 +11,8 @@ from vidaudit.errors import InputError
 from vidaudit.sensors import units
 from vidaudit.sensors.columns import Column
 from vidaudit.sensors.log import Clock, Hints
-from vidaudit.tables import read_table, refuse, to_numbers
+from vidaudit.sheets import read_table, refuse
+from vidaudit.tables import to_numbers
 
 _MAX_RATE_HZ = {True: 8500, False: 500}  # with an IMU, and without
 
@@ -64,13 +65,12 @@ def _spelt(rows: pl.DataFrame, role: str, columns: dict[str, Column], hints: Hin
     name, cells = columns[role].name, rows[role].str.strip_chars()
     if cells.drop_nulls().head(50).str.contains(r"^\d+:\d\d[.,]\d+$").mean() == 1:
         return Times(dates.to_durations(cells).to_numpy(), "relative", f"{name} as minutes and seconds")
-    remedy = ', or set date_order = "dmy" or "mdy" in trip.toml'
-    day_s, time_s, offset_s = dates.to_moments(cells, hints.date_order, remedy).to_numpy().T
+    day_s, time_s, offset_s = dates.to_moments(cells, hints.date_order).to_numpy().T
     if np.isnan(time_s).all():
         example = cells.drop_nulls().first()
         raise InputError(f"'{example!s:.40}' in '{name}' is no time of day; set columns.time in trip.toml")
     if np.isnan(day_s).all() and "date" in columns:
-        day_s = dates.to_moments(rows["date"], hints.date_order, remedy)["day_s"].to_numpy()
+        day_s = dates.to_moments(rows["date"], hints.date_order)["day_s"].to_numpy()
         if np.isnan(day_s).all():
             raise InputError(f"'{columns['date'].name}' holds no date that can be read; write YYYY-MM-DD")
     if np.isnan(day_s).all():
@@ -78,7 +78,7 @@ def _spelt(rows: pl.DataFrame, role: str, columns: dict[str, Column], hints: Hin
         t_s = time_s.copy()
         t_s[known] = np.unwrap(time_s[known], period=dates.DAY_S)  # past midnight
         return Times(t_s, "time of day" if t_s[known][0] > 60 else "relative", f"{name} as time of day")
-    if "utc_offset" in columns:
+    if "utc_offset" in columns and "utc" not in name.lower():
         offset_s = dates.to_moments("0:00" + rows["utc_offset"].str.strip_chars())["offset_s"].to_numpy()
     if np.isfinite(offset_s).any():
         first_s = float(offset_s[np.isfinite(offset_s)][0])

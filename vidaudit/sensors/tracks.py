@@ -18,10 +18,11 @@ from vidaudit.dates import DAY_S
 from vidaudit.errors import InputError
 from vidaudit.sensors import series, units
 from vidaudit.sensors.log import Part
-from vidaudit.tables import open_bytes, unpacked_size
+from vidaudit.text import decoded, read_bytes
 
 MAX_BYTES = 200_000_000
 
+GPX_SIGN = re.compile(r"(?s)\A\s*(<[?!].{0,2000})?<(\w+:)?gpx\b")
 NMEA_SIGN = re.compile(rb"\$?G[A-Z](RMC|GGA),[\d.]*,")
 _SENTENCE = re.compile(rb"(?:\[(\d{13})\])?\$?(G[A-Z](?:RMC|GGA),[-\w.,]{20,120})(?:\*([0-9A-Fa-f]{2}))?")
 _PARTIAL_STRETCHES, _PARTIAL_BYTES = 16, 1 << 17
@@ -36,18 +37,11 @@ class Fix(NamedTuple):
     camera_s: float  # the reading of the camera's clock, where one wrote it
 
 
-def read_bytes(path: Path) -> bytes:
-    with open_bytes(path) as file:
-        if unpacked_size(path) > MAX_BYTES or len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise InputError(f"a track may hold at most {MAX_BYTES // 10**6} MB; split it")
-    return data
-
-
 def read_gpx(path: Path) -> Part | None:
     """None for a file of waypoints or planned routes."""
     rows, timeless, damage = [], 0, []
     try:
-        for point in _track_points(read_bytes(path)):
+        for point in _track_points(decoded(read_bytes(path, MAX_BYTES))):
             values = {child.tag.rpartition("}")[2].lower(): child.text for child in point.iter()} | point.attrib
             try:
                 moment = datetime.fromisoformat((values.get("time") or "").strip())
@@ -63,9 +57,11 @@ def read_gpx(path: Path) -> Part | None:
         raise InputError("the track's points have no readable time; export it with times")
     if timeless:
         damage.append(f"{timeless:,} points have no readable time or position")
-    if not len(gps := series.gps_stream(np.array(rows))):
+    if not rows:
         return None
-    stated = np.isfinite(gps[:, 3]).any()
+    if not np.isfinite((gps := series.gps_stream(np.array(rows)))[:, 1]).any():
+        raise InputError("no point of the track holds a fix")
+    stated = (gps[:, 3] > 0).any()
     # GPX says m/s, but some apps write their display's unit.
     unit = (units.speed_unit(gps) if stated else None) or "m/s"
     gps[:, 3] *= units.size("speed", unit)
@@ -73,17 +69,18 @@ def read_gpx(path: Path) -> Part | None:
     return Part("GPX", "utc", {"gps": series.with_speed(gps)}, choices, damage=tuple(damage))
 
 
-def _track_points(data: bytes) -> Iterator[ElementTree.Element]:
-    if b"<!ENTITY" in data:
+def _track_points(text: str) -> Iterator[ElementTree.Element]:
+    if "<!ENTITY" in text:
         raise InputError("GPX has no use for XML entities, and this file declares one")
-    for _, element in ElementTree.iterparse(io.BytesIO(data.lstrip())):
+    data, parser = io.BytesIO(text.lstrip().encode()), ElementTree.XMLParser(encoding="utf-8")
+    for _, element in ElementTree.iterparse(data, ["end"], parser):
         if element.tag.endswith("trkpt"):
             yield element
             element.clear()
 
 
 def read_nmea(path: Path, partial: bool) -> Part:
-    data = read_bytes(path)
+    data = decoded(read_bytes(path, MAX_BYTES)).encode()
     if partial and len(data) > 2 * _PARTIAL_STRETCHES * _PARTIAL_BYTES:
         starts = np.linspace(0, len(data) - _PARTIAL_BYTES, _PARTIAL_STRETCHES).astype(int)
         data = b"\n".join(data[start : start + _PARTIAL_BYTES] for start in starts)

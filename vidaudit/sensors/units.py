@@ -7,7 +7,7 @@ import numpy as np
 
 from vidaudit.errors import InputError
 from vidaudit.sensors.series import speeds_from_positions
-from vidaudit.tables import squash
+from vidaudit.text import squash
 
 Quantity = Literal["time", "accel", "gyro", "speed", "altitude"]
 
@@ -36,7 +36,7 @@ _UNITS: dict[Quantity, dict[str, tuple[float, str]]] = {
         "mdeg/s": (math.pi / 180_000, "mdps"),
     },
     "speed": {
-        "m/s": (1, "mps msec"),
+        "m/s": (1, "mps msec meterssecond metressecond meterspersecond metrespersecond"),
         "km/h": (1 / 3.6, "kph kmph kmhr"),
         "mph": (0.44704, "mih"),
         "kt": (1852 / 3600, "kts kn knot knots"),
@@ -127,6 +127,17 @@ def _tilts_rad(gyro: np.ndarray, accel: np.ndarray) -> tuple[float, float] | Non
     claimed, seen = np.cross(0.5 * (turning - np.median(turning, axis=0)), before), after - before
     claimed_rad, seen_rad = np.nanpercentile(np.linalg.norm([claimed, seen], axis=2), 90, axis=1)
     return claimed_rad, seen_rad
+
+
+def checked_speed_unit(gps: np.ndarray, stated: str) -> str:
+    """The stated unit, unless many close fixes agree on another."""
+    true_ms = speeds_from_positions(gps)
+    telling = (true_ms > 5) & (gps[:, 3] > 0) & (np.diff(gps[:, 0], prepend=-np.inf) < 3)
+    shown = speed_unit(gps) if telling.sum() >= 30 else None
+    if shown is None or np.ptp(true_ms[telling]) < 3:  # at one steady speed they may agree by chance
+        return stated
+    agreeing = np.abs(gps[telling, 3] * size("speed", shown) / true_ms[telling] - 1) < 0.1
+    return shown if agreeing.mean() > 0.7 else stated
 
 
 def speed_unit(gps: np.ndarray) -> str | None:

@@ -5,7 +5,6 @@ The paper gives no units; its constants make sense with m/s² and degrees a seco
 
 import numpy as np
 import polars as pl
-from dtaidistance import dtw_cc
 
 from vidaudit.sensors.gesture_windows import SAMPLE_HZ, WINDOW_S
 from vidaudit.sensors.motion import ACCELERATION, ROTATION
@@ -56,8 +55,22 @@ def matching_degree(values: np.ndarray, template: np.ndarray) -> float:
     """From 0 to 1. By DTW, the template's length over the path's; by LCS, the share of the template found."""
     if len(values) != len(template):
         return lcs_length(smooth(values), template) / len(template)
-    # The wrapper `dtw.warping_path_fast` drops `inner_dist`, and would square the differences.
-    return len(template) / len(dtw_cc.warping_path(template, values, inner_dist="euclidean"))
+    return len(template) / path_length(template, values)
+
+
+def path_length(one: np.ndarray, other: np.ndarray) -> int:
+    """Of the best warping path. A row's steps to the right are a running minimum, so each row is one pass."""
+    costs = np.abs(one[:, None] - other)
+    sums = costs.cumsum(axis=1)
+    totals = np.full((len(one) + 1, len(other) + 1), np.inf)
+    totals[0, 0] = 0
+    for above, row, own, before in zip(totals, totals[1:], sums, sums - costs, strict=False):
+        row[1:] = own + np.minimum.accumulate(np.minimum(above[1:], above[:-1]) - before)
+    (i, j), length, total = costs.shape, 0, totals.item
+    while i and j:
+        _, i, j = min((total(a, b), a, b) for a, b in ((i - 1, j - 1), (i - 1, j), (i, j - 1)))
+        length += 1
+    return length
 
 
 def lcs_length(values: np.ndarray, template: np.ndarray) -> int:

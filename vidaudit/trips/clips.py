@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from vidaudit import dates
 from vidaudit.errors import InputError
-from vidaudit.sensors import blackvue
+from vidaudit.sensors import sidecars
 from vidaudit.trips.config import matches
 from vidaudit.trips.discover import Found, Leftovers
 from vidaudit.trips.names import Name, read_name
@@ -24,6 +24,10 @@ SIDECARS = "sidecars"  # the channel of the logs that a camera writes for each c
 NO_CAMERA = "none"
 
 _UNWATCHED = {"parking": "recorded in parking mode", "lapse": "time-lapse"}
+# By suffix, the part of a sidecar's name that is its clip's, and what the clip's has after that.
+_SIDECAR_NAMES = dict.fromkeys((".gps", ".3gf"), (r"\d{8}_\d{6}_[A-Za-z]", "F")) | {
+    ".gpx": (r"(\w_)?\d{14}_\d{4}(?!\d)", "")
+}
 _FIRST_YEAR = 2005  # a clock that shows an earlier one was never set
 
 
@@ -38,6 +42,7 @@ class Clip:
     duration_s: float = 0.0  # zero where unknown
     tracks: tuple[int, ...] = ()  # none if it cannot be read
     sidecars: tuple[Found, ...] = ()
+    streams: tuple[str, ...] = ()  # that they hold
     utc_offset_s: float | None = None
 
     @property
@@ -55,14 +60,15 @@ def is_set(reading_s: float) -> bool:
 
 def sidecar_name(path: Path) -> Name | None:
     """A sidecar is named like its clips, often without the camera's letter."""
-    if path.suffix.lower() not in blackvue.SUFFIXES or not (match := re.match(r"\d{8}_\d{6}_[A-Za-z]", path.stem)):
+    pattern, ending = _SIDECAR_NAMES.get(path.suffix.lower(), ("(?!)", ""))
+    if not ((match := re.match(pattern, path.stem)) and sidecars.is_sidecar(path)):
         return None
-    name = read_name(path.with_stem(f"{match[0]}F"))
+    name = read_name(path.with_stem(match[0] + ending))
     return replace(name, channel=SIDECARS, role="unknown") if name.make else None
 
 
 def read_clips(
-    videos: list[Found], sidecars: list[Found], probe_all: ProbeAll, leftovers: Leftovers
+    videos: list[Found], beside: list[Found], probe_all: ProbeAll, leftovers: Leftovers
 ) -> tuple[list[Clip], list[Clip]]:
     """The clips to audit, and those of road cameras, which may carry their GPS."""
     cards: dict[Path, list[Clip]] = defaultdict(list)
@@ -75,8 +81,8 @@ def read_clips(
         for clip in card
         if clip.name.role == "road" and clip.name.kind not in _UNWATCHED
     ]
-    logs = _read_sidecars(sidecars, leftovers)
-    beside = {(log.found.card, log.name.stamp): log for log in logs}
+    logs = _read_sidecars(beside, [clip for card in cards.values() for clip in card], leftovers)
+    by_moment = {(log.found.card, log.name.stamp): log for log in logs}
     probed = probe_all([clip.found.path for clip in clips])
     for clip in clips:
         info = probed[clip.found.path]
@@ -86,7 +92,7 @@ def read_clips(
         else:
             _take_header(clip, info, leftovers)
             moment = moment or (info.created if info.created and _FIRST_YEAR <= info.created.year < 2200 else None)
-        if log := beside.get((clip.found.card, clip.name.stamp)):
+        if log := by_moment.get((clip.found.card, clip.name.stamp)):
             clip.start_s = log.start_s
             log.duration_s = clip.duration_s or log.duration_s
         elif moment:
@@ -165,27 +171,46 @@ def _take_header(clip: Clip, info: VideoInfo, leftovers: Leftovers) -> None:
         leftovers.fault(clip.found, f"video_track in trip.toml is {track}, but its tracks are 0 to {count - 1}")
 
 
-def _read_sidecars(sidecars: list[Found], leftovers: Leftovers) -> list[Clip]:
-    pairs: dict[Path, list[Found]] = defaultdict(list)
-    for found in sidecars:
-        pairs[found.path.with_suffix("")].append(found)
-    clips = []
-    for pair in pairs.values():
-        name = sidecar_name(pair[0].path)
-        assert name and isinstance(name.stamp, datetime)
-        outlines = {}
-        for found in pair:
-            if name.kind in _UNWATCHED and not found.named:
-                leftovers.skip(found, _UNWATCHED[name.kind])
-                continue
-            try:
-                outlines[found] = blackvue.outline(found.path, name.stamp)
-            except InputError as error:
-                leftovers.fault(found, error)
-        if outlines:
-            starts_s, durations_s, offsets_s = zip(*outlines.values(), strict=True)
-            start_s = min(starts_s) + pair[0].config.video_offset_s
-            duration_s = next(filter(None, durations_s), 0.0)  # the G-sensor's, which comes first and is exact
-            offset_s = next((each for each in offsets_s if each is not None), None)
-            clips.append(Clip(next(iter(outlines)), name, None, start_s, duration_s, (), tuple(outlines), offset_s))
+def _read_sidecars(files: list[Found], videos: list[Clip], leftovers: Leftovers) -> list[Clip]:
+    """A clip of BlackVue's that has none beside it may have them inside, in the road camera's file first."""
+    moments: dict[Hashable, list[tuple[Found, Name]]] = defaultdict(list)
+    for found in files:
+        name = sidecar_name(found.path)
+        assert name
+        if name.kind in _UNWATCHED and not found.named:
+            leftovers.skip(found, _UNWATCHED[name.kind])
+        else:
+            moments[found.path.with_suffix("")].append((found, name))
+    clips = [clip for own in moments.values() if (clip := _sidecar_clip(own, leftovers))]
+    served = {(clip.found.card, clip.name.stamp) for clip in clips}
+    for video in sorted(videos, key=lambda clip: (clip.name.is_copy, clip.name.role != "road")):
+        name, moment = video.name, (video.found.card, video.name.stamp)
+        if name.make and name.make.name == "BlackVue" and name.kind not in _UNWATCHED and moment not in served:
+            inside = [(video.found, replace(name, channel=SIDECARS, role="unknown"))]
+            if clip := _sidecar_clip(inside, leftovers):
+                clips.append(clip)
+                served.add(moment)
     return clips
+
+
+def _sidecar_clip(files: list[tuple[Found, Name]], leftovers: Leftovers) -> Clip | None:
+    outlines: dict[Found, list[sidecars.Outline]] = {}
+    first, name = files[0]
+    assert name.stamp
+    for found, _ in files:
+        try:
+            outlines |= {found: own} if (own := sidecars.outlines(found.path, name.stamp)) else {}
+        except InputError as error:
+            leftovers.fault(found, error)
+    if not outlines:
+        return None
+    streams, starts_s, durations_s, offsets_s = zip(*sorted(chain(*outlines.values())), strict=True)
+    return Clip(
+        next(iter(outlines)),
+        name,
+        start_s=min(starts_s) + first.config.video_offset_s,
+        duration_s=next(filter(None, durations_s), 0.0),  # the G-sensor's, which comes first and is exact
+        sidecars=tuple(outlines),
+        streams=streams,
+        utc_offset_s=next((each for each in offsets_s if each is not None), None),
+    )

@@ -12,8 +12,8 @@ from vidaudit.sensors.columns import USER_ROLES
 from vidaudit.sensors.log import Hints
 from vidaudit.sensors.units import Quantity, unit_named, unit_names
 from vidaudit.settings import Settings, overlay, read_toml, validate
-from vidaudit.tables import tidy_name
 from vidaudit.terms import Seat
+from vidaudit.text import tidy_name
 
 FILE_NAME = "trip.toml"
 

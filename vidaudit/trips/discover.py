@@ -8,12 +8,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from vidaudit.dates import DateOrder
 from vidaudit.errors import InputError, Problem, UsageError
 from vidaudit.files import RESULTS_MARKER
 from vidaudit.trips.config import FILE_NAME, FileConfig, FolderConfig
 from vidaudit.trips.names import card_of
 
-_SYSTEM_FOLDERS = {"system volume information", "$recycle.bin", "lost+found", "__macosx", "@eadir"}
+# Hidden files, but for 70mai's folder of logs; Excel's lock files; and what systems leave on a card.
+_PASSED_OVER = re.compile(
+    r"(?is)\.(?!gps$).*|~\$.*|system volume information|\$recycle\.bin|lost\+found|__macosx|@eadir"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +65,15 @@ def discover(paths: Sequence[Path]) -> tuple[list[Found], Leftovers]:
     return sorted(walk.files(given), key=lambda found: found.source), walk.leftovers
 
 
+def date_order_for(paths: Sequence[Path]) -> DateOrder | None:
+    """What `trip.toml` says for the first of these files or folders for which it says anything."""
+    for path in map(Path.resolve, paths):
+        folder = path if path.is_dir() else path.parent
+        if (config := _Walk(Leftovers(folder)).config(folder)) and (order := config.of(path).date_order):
+            return order
+    return None
+
+
 class _Walk:
     def __init__(self, leftovers: Leftovers) -> None:
         self.leftovers = leftovers
@@ -101,10 +114,10 @@ class _Walk:
         if any(entry.name == RESULTS_MARKER for entry in entries):
             self.leftovers.skipped[self.leftovers.source(folder)] = "a results folder"
             return []
-        return [e for e in entries if not e.name.startswith(".") and e.name.lower() not in _SYSTEM_FOLDERS]
+        return [entry for entry in entries if not _PASSED_OVER.fullmatch(entry.name)]
 
     def _file(self, path: Path, named: bool) -> Iterator[Found]:
-        source, config = self.leftovers.source(path), self._config(path.parent)
+        source, config = self.leftovers.source(path), self.config(path.parent)
         if path.name.lower() == FILE_NAME:
             return
         if path.name.lower() == f"{FILE_NAME}.txt":
@@ -120,7 +133,7 @@ class _Walk:
         else:
             self.leftovers.problems.append(Problem(source, "cannot be read: a broken link, or no ordinary file"))
 
-    def _config(self, folder: Path) -> FolderConfig | None:
+    def config(self, folder: Path) -> FolderConfig | None:
         """None below a bad `trip.toml`: a guess could blame the wrong person, or put a flight in a fleet."""
         if folder in self._configs:
             return self._configs[folder]

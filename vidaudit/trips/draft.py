@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from vidaudit.tables import squash
+from vidaudit.text import squash
 from vidaudit.trips.discover import Found
 from vidaudit.trips.trip import Camera, PlacedLog, Segment
 

@@ -241,9 +241,9 @@ def _draft(runs: list[tuple[str, _Run]], leftovers: Leftovers) -> Draft | None:
 def _sidecar_log(clip: Clip, start_s: float, skip_s: float) -> PlacedLog:
     began = dates.local_time((clip.start_s or 0) - clip.found.config.video_offset_s)
     source = LogSource(tuple(found.path for found in clip.sidecars), "vehicle", clip_start=began)
-    kinds = {found.path.suffix.lower() for found in clip.sidecars}
+    make, streams = clip.name.make.name if clip.name.make else "", clip.streams
     sources = tuple(found.source for found in clip.sidecars)
-    return PlacedLog(source, sources, start_s, clip.duration_s, skip_s, "BlackVue", ".3gf" in kinds, ".gps" in kinds)
+    return PlacedLog(source, sources, start_s, clip.duration_s, skip_s, make, "accel" in streams, "gps" in streams)
 
 
 def _cameras(tracks: dict[tuple[str, int], list[tuple[Clip, Segment]]], leftovers: Leftovers) -> list[Camera]:

@@ -133,9 +133,8 @@ def read_name(path: Path) -> Name:
 
 
 def _by_pattern(path: Path) -> Name:
-    if match := re.fullmatch(
-        _OPENPILOT.pattern, path.stem if "--" in path.stem else f"{path.parent.name}--{path.stem}"
-    ):
+    joined = path.stem if "--" in path.stem else f"{path.parent.name}--{path.stem}"
+    if match := re.fullmatch(_OPENPILOT.pattern, joined):
         return _of_openpilot(match["series"] or "", int(match["count"] or 0), match["channel"].upper())
     for make, pattern in _PATTERNS:
         if not (match := pattern.fullmatch(path.stem)):

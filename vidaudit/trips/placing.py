@@ -9,7 +9,8 @@ from pathlib import Path
 from vidaudit.dates import DAY_S
 from vidaudit.errors import InputError
 from vidaudit.sensors import columns
-from vidaudit.tables import squash
+from vidaudit.sensors.log import MAX_DURATION_S
+from vidaudit.text import squash
 from vidaudit.trips.discover import Found, Leftovers
 from vidaudit.trips.draft import Draft
 from vidaudit.trips.recordings import Recording
@@ -39,8 +40,11 @@ def place_logs(recordings: list[Recording], drafts: list[Draft], leftovers: Left
         for draft in filmed if recording.is_flight else ():
             # Footage beside a flight log must not pass for a drive, even where the log does not fit it.
             draft.is_flight |= draft.card == home_of(recording.found)
+        if recording.of_card and (filmed or recording.log.duration_s > MAX_DURATION_S):
+            _give_each_its_own(recording, filmed, leftovers)
+            continue
         try:
-            if _place(recording, filmed or board.other_logs(recording), suitors):
+            if _with_its_clip(recording, board) or _place(recording, filmed or board.other_logs(recording), suitors):
                 continue
         except InputError as error:
             if filmed:
@@ -56,6 +60,12 @@ class _Board:
         self.drafts = list(drafts)
         self._filmed: dict[Path, list[Draft]] = defaultdict(list)
         self._logs_only: dict[Path, list[Draft]] = defaultdict(list)
+        self.clips = {
+            segment.path.with_suffix(""): (draft, segment.trip_start_s)
+            for draft in drafts
+            for camera in draft.cameras
+            for segment in camera.segments * (len(camera.segments) > 1)
+        }
         for draft in drafts:
             for folder in draft.first.path.parents:
                 self._filmed[folder].append(draft)
@@ -135,6 +145,29 @@ def _place(recording: Recording, candidates: list[Draft], suitors: dict[Draft, l
         raise _several(candidates)
     else:
         return False
+    return True
+
+
+def _give_each_its_own(recording: Recording, drafts: list[Draft], leftovers: Leftovers) -> None:
+    """A card's log outlives its footage by months, so a trip takes only the time that it filmed."""
+    timed = {draft: at_s for draft in drafts if draft.on_card and (at_s := _by_clock(recording, draft)) is not None}
+    fitting = {draft: at_s for draft, at_s in timed.items() if _shared_s(recording, draft, at_s) > 0}
+    for draft, at_s in fitting.items():
+        own = replace(
+            recording.log, skip_s=max(-at_s, 0), duration_s=min(draft.duration_s - at_s, recording.log.duration_s)
+        )
+        _attach(replace(recording, log=own), draft, at_s)
+    if not fitting:
+        leftovers.skip(recording.found, "a camera's log of footage that is not here")
+
+
+def _with_its_clip(recording: Recording, board: _Board) -> bool:
+    """A log with no clock that bears the very name of one of a trip's several clips starts with that clip."""
+    namesake = board.clips.get(recording.found.path.with_suffix(""))
+    if recording.clock_is_sure or recording.time_of_day_s is not None or not namesake:
+        return False
+    draft, start_s = namesake
+    _attach(recording, draft, start_s + recording.found.config.log_offset_s)
     return True
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vidaudit import dates
-from vidaudit.errors import InputError
+from vidaudit.errors import OUT_OF_MEMORY, InputError
 from vidaudit.sensors import columns, read, series
 from vidaudit.sensors.log import LogSource, Part
 from vidaudit.trips.discover import Found, Leftovers
@@ -30,6 +30,7 @@ class Recording:
     utc_offset_s: float | None
     is_flight: bool
     flight_number: str | None
+    of_card: bool
 
 
 def read_recordings(files: list[Found], leftovers: Leftovers) -> list[Recording]:
@@ -61,9 +62,14 @@ def _read(found: Found, leftovers: Leftovers) -> Part | None:
     except InputError as error:
         leftovers.fault(found, error)
         return None
+    except MemoryError:
+        leftovers.fault(found, OUT_OF_MEMORY)
+        return None
     if part and part.streams:
         return part
-    if part and columns.recording_name(path):
+    if part and "speed" in part.choices:
+        leftovers.fault(found, "no row holds a GPS fix")
+    elif part and columns.recording_name(path):
         leftovers.fault(found, "the log holds no readings")
     elif found.named:
         leftovers.fault(found, "neither a video nor a sensor log with columns that are known; see columns in trip.toml")
@@ -113,6 +119,7 @@ def _recording(group: list[tuple[Found, Part]]) -> Recording:
     )
     stamp = stamp_in(first.path.name) if clock == "relative" else None
     start_s = (dates.reading(stamp) if stamp else start_s) + config.log_offset_s
+    start_s += config.video_offset_s * parts[0].of_card
     local_s, utc_s = start_s if clock == "local" or stamp else None, start_s if clock == "utc" else None
     if (local_s or utc_s) and (offset_s := config.utc_offset_s(start_s, clock == "utc")) is not None:
         local_s, utc_s = (start_s + offset_s, start_s) if utc_s else (start_s, start_s - offset_s)
@@ -126,4 +133,5 @@ def _recording(group: list[tuple[Found, Part]]) -> Recording:
         parts[0].utc_offset_s,
         any(part.is_flight for part in parts) or series.flies(log.gps.to_numpy()),
         next((part.flight_number for part in parts if part.flight_number), None),
+        parts[0].of_card,
     )

@@ -11,19 +11,20 @@ from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 from vidaudit import dates
-from vidaudit.errors import InputError
+from vidaudit.errors import InputError, Problem
 from vidaudit.sensors import read
-from vidaudit.tables import tidy_name
+from vidaudit.sheets import lying_in
+from vidaudit.text import tidy_name
 from vidaudit.trips.clips import VIDEO_SUFFIXES, Clip, ProbeAll, read_clips, sidecar_name
 from vidaudit.trips.config import Rest
-from vidaudit.trips.discover import Found, Leftovers, discover
+from vidaudit.trips.discover import Found, Leftovers, date_order_for, discover
 from vidaudit.trips.draft import Draft
 from vidaudit.trips.flight_signs import FlightSigns
 from vidaudit.trips.joining import join_clips
 from vidaudit.trips.names import is_card_folder
 from vidaudit.trips.placing import home_of, place_logs
 from vidaudit.trips.recordings import read_recordings
-from vidaudit.trips.roster import ANY_ZONE_S, NO_NAME, Roster
+from vidaudit.trips.roster import ANY_ZONE_S, NO_NAME, Roster, named_roster
 from vidaudit.trips.telemetry import add_telemetry
 from vidaudit.trips.trip import Survey, Trip
 
@@ -32,6 +33,7 @@ _UNREAD = {
     **dict.fromkeys((".zip", ".7z", ".tar", ".tgz"), "an archive; unpack it to have it audited"),
     **dict.fromkeys((".xls", ".xlsx", ".ods"), "a spreadsheet; save it as CSV if it is a log"),
 }
+_KEPT_BY_PEOPLE = {"labels": "labels", "roster": "a roster that is not in use; see --roster"}
 _NOT_A_VEHICLE = re.compile(
     r"(sd|card|sdcard|week|day|trip|copy|disk|batch|shift)?[-_ \d]*|\d{4}-?\d\d-?\d\d.*|"
     r"(mon|tues|wednes|thurs|fri|satur|sun)day|"
@@ -42,9 +44,9 @@ _NOT_A_VEHICLE = re.compile(
 
 def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = None) -> Survey:
     """`probe_all` is called once, with the videos that may show the people."""
-    duties = Roster(roster)
     files, leftovers = discover(paths)
-    videos, sidecars, logs = _by_kind(files, roster, leftovers)
+    duties = named_roster(roster, date_order_for([roster, *paths])) if roster else _roster_in(paths, leftovers)
+    videos, sidecars, logs = _by_kind(files, duties.path, leftovers)
     clips, road = read_clips(videos, sidecars, probe_all, leftovers)
     drafts = join_clips(clips, cache(partial(_driver, duties)), leftovers)
     add_telemetry(drafts, clips, road)
@@ -65,6 +67,17 @@ def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = Non
     return Survey(
         trips, skipped, problems, [path.resolve() for path in paths], leftovers.base, signs.sources(files), duties
     )
+
+
+def _roster_in(paths: Sequence[Path], leftovers: Leftovers) -> Roster:
+    found = lying_in(paths, "roster")
+    try:
+        if len(found) > 1:
+            raise InputError(f"{leftovers.source(found[1])} is a roster too; choose one with --roster")
+        return Roster(found[0], date_order_for(found)) if found else Roster()
+    except InputError as error:
+        leftovers.problems.append(Problem(leftovers.source(found[0]), f"{error}; no names were taken from it"))
+        return Roster()
 
 
 def _blame_logs(logs: list[Found], drafts: list[Draft], leftovers: Leftovers) -> None:
@@ -108,7 +121,9 @@ def _by_kind(files: list[Found], roster: Path | None, leftovers: Leftovers) -> t
             sidecars.append(found)
         elif roster and found.path.name == roster.name and found.path.samefile(roster):
             leftovers.skip(found, "the roster")
-        elif read.suffix(found.path) in read.SUFFIXES:
+        elif found.path.stem.lower() in _KEPT_BY_PEOPLE:
+            leftovers.skip(found, _KEPT_BY_PEOPLE[found.path.stem.lower()])
+        elif suffix not in _UNREAD and read.may_be_log(found.path):
             logs.append(found)
         elif found.named and suffix not in _UNREAD:
             videos.append(found)  # the decoder says what it is

@@ -66,6 +66,9 @@ def _middle_of_trip(logs: list[tuple[Draft, PlacedLog]], end: int) -> tuple[Draf
 
 def _take(logs: list[tuple[Draft, PlacedLog]], tried: list[tuple[Draft, PlacedLog, list[embedded.Packet]]]) -> None:
     zones_s = {}
+    reasons = [embedded.why_no_fix(packets) for *_, packets in tried]
+    for draft in {draft for draft, _ in logs} if tried and all(reasons) else ():
+        draft.notes.append(f"in the clips that were tried, {reasons[0]}")
     for draft, log, packets in tried:
         if log.log.clip_start and (zone_s := embedded.clock_ahead_s(packets, log.log.clip_start)) is not None:
             zones_s[draft] = zone_s

@@ -1,4 +1,4 @@
-"""The user's own YOLOv5 or YOLOv8 object detector, as `manifest.toml` in the models folder describes it."""
+"""The user's own YOLO object detector, as `manifest.toml` in the models folder describes it."""
 
 import ast
 from collections.abc import Sequence
@@ -23,11 +23,12 @@ _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 # From the face's centre to the nearest edge of the object, in face sizes. A bottle in its holder is no drink.
 _WITHIN = {"phone_call": 0.7, "eating_drinking": 1.0, "smoking": 2.0}
 _ARMS_REACH = 3.5
+_MOST_FINAL_BOXES = 1000  # end-to-end models give 300, and the others thousands
 
 
 class _Entry(Settings):
     file: Path
-    layout: Literal["yolov5", "yolov8"]
+    layout: Literal["yolov5", "yolov8", "end-to-end"]
     behaviours: dict[str, str] = Field(min_length=1)  # by class
     classes: list[str] | None = None  # in the model's order; exports carry them too
     threshold: float = Field(0.5, gt=0, lt=1)
@@ -114,14 +115,26 @@ class OwnDetector:
             output = np.asarray(self._session.run(None, {self._input.name: batch})[0], np.float32)
         except Exception as error:  # ONNX Runtime's errors have no common base
             raise UsageError(f"{self.path.name} fails on an input of {list(batch.shape)}: {error}") from error
-        count, v5 = len(self._classes), self._entry.layout == "yolov5"
-        if output.ndim != 3 or len(output) != 1 or not output.size or output.shape[1 + v5] != 4 + v5 + count:
-            expected = f"[1, boxes, {5 + count}]" if v5 else f"[1, {4 + count}, boxes]"
-            raise UsageError(
-                f"{self.path.name} gives {list(output.shape)}; expected {expected} for {self._entry.layout} "
-                f"with {count} classes, exported without NMS"
-            )
-        rows = output[0] if v5 else output[0].T
-        if not (np.abs(rows[:, 4:] - 0.5) <= 0.501).all():
-            raise UsageError(f"{self.path.name} gives confidences outside 0 to 1; export it without NMS")
-        return rows[:, :4], rows[:, 5:] * rows[:, 4:5] if v5 else rows[:, 4:]
+        boxes, confidences = self._decoded(output)
+        if not (np.abs(confidences - 0.5) <= 0.501).all():
+            raise UsageError(f"{self.path.name} gives confidences outside 0 to 1; is its layout {self._entry.layout}?")
+        if 0 < boxes.max() < 2:
+            raise UsageError(f"{self.path.name} gives boxes as fractions of the picture; expected pixels")
+        return boxes, confidences
+
+    def _decoded(self, output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        count, layout = len(self._classes), self._entry.layout
+        rows = output[0] if output.ndim == 3 and len(output) == 1 else np.empty((0, 0))
+        # Corners, a confidence and a class's number. Any YOLO can be exported so, whatever its own layout.
+        if rows.shape[1] == 6 and len(rows) <= _MOST_FINAL_BOXES and np.isin(rows[:, 5], range(count)).all():
+            start, end, score, number = np.split(np.vstack([rows, np.zeros(6)]), [2, 4, 5], axis=1)
+            return np.hstack([(start + end) / 2, end - start]), score * (number == range(count))
+        if layout == "yolov5" and rows.size and rows.shape[1] == 5 + count:
+            return rows[:, :4], rows[:, 5:] * rows[:, 4:5]
+        if layout == "yolov8" and rows.size and len(rows) == 4 + count:
+            return rows[:4].T, rows[4:].T
+        shapes = {"yolov5": f"[1, boxes, {5 + count}]", "yolov8": f"[1, {4 + count}, boxes]"}
+        expected = shapes.get(layout, "[1, boxes, 6], each box ending in its class's number,")
+        raise UsageError(
+            f"{self.path.name} gives {list(output.shape)}; expected {expected} for {layout} with {count} classes"
+        )
