@@ -14,10 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
-from loky import cpu_count
 
 from benchmarks.footage import Encoding, join, minute
 from vidaudit.video.probe import probe
+from vidaudit.workers import core_count
 
 # In-car clips, half with a passenger, whose labelled events fill about a tenth of a minute each.
 DRIVERS = [
@@ -38,7 +38,7 @@ TOUCHING = ["long_neg_hand_gestures.avi", "ucf_eyemakeup_002.avi"]
 
 def minutes(names: list[str], encoding: Encoding) -> Callable[[Path], object]:
     def build(folder: Path) -> None:
-        with ThreadPoolExecutor(cpu_count()) as threads:
+        with ThreadPoolExecutor(core_count()) as threads:
             list(threads.map(lambda name: minute(folder / f"{Path(name).stem}.mp4", name, encoding), names))
 
     return build
@@ -120,9 +120,9 @@ def contestants(work: Path, folder: Path, device: str) -> dict[str, Callable[[],
 
     def decode() -> float:
         # A file a core, or ffmpeg's own threads where there is only one: whichever keeps the cores full.
-        threads = 1 if len(videos(folder)) >= cpu_count() else 0
+        threads = 1 if len(videos(folder)) >= core_count() else 0
         commands = [("ffmpeg", "-nostdin", "-threads", threads, "-i", v, "-f", "null", "-") for v in videos(folder)]
-        with ThreadPoolExecutor(cpu_count()) as pool:
+        with ThreadPoolExecutor(core_count()) as pool:
             return max(pool.map(lambda command: run(*command), commands))
 
     def baseline(rate: int) -> float:
@@ -150,7 +150,7 @@ def main() -> None:
     for case in options.cases:
         folder = footage(options.work, case)
         footage_s = sum(probe(path).duration_s for path in videos(folder))
-        print(f"{case}: {footage_s:.0f} s of footage, {cpu_count()} cores")
+        print(f"{case}: {footage_s:.0f} s of footage, {core_count()} cores")
         first_s = None
         for name in filter(None, options.only.split(",")):
             start_s = time.perf_counter()

@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from loky import cpu_count
 from tqdm import tqdm
 
 from models.recipes.photos import DATA, read_rows
@@ -31,6 +30,7 @@ from vidaudit.vision.posture import REPORTED, SUPPORTING, posture_files, posture
 from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
 from vidaudit.vision.store import ensure_networks
 from vidaudit.weights import SHIPPED_MODELS, by_name
+from vidaudit.workers import core_count
 
 FOLDER = DATA / "images" / "eval_only" / "statefarm"
 CLASS_OF = {
@@ -128,7 +128,7 @@ def main(parts: Sequence[str]) -> None:
             train, test = ([photos[n] for n in np.flatnonzero(rows)] for rows in (~held, held))
             taught, _ = teach_posture([Posed(p.label, p.driver, Skeletons.of(*p.found)) for p in train if p.found])
             heads, models = teach_heads(networks, train, shipped_heads), [*shipped, taught]
-        with ThreadPoolExecutor(cpu_count()) as threads:
+        with ThreadPoolExecutor(core_count()) as threads:
             asked = [
                 threads.submit(answers, networks, p, heads, models, usual[p.driver], part == "shipped") for p in test
             ]

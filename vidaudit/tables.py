@@ -78,7 +78,7 @@ def header_in(path: Path, text: str, score: Callable[[Sequence[str]], int]) -> H
     for index, line in enumerate(texts[:_HEAD_ROWS]):
         if found and is_number(_split(line, found[1])[0]):
             break
-        for separator in (each for each in _SEPARATORS if each in line):
+        for separator in [each for each in _SEPARATORS[:-1] if each in line] or " ":
             if (rating := score(_split(line, separator))) > best:
                 best, found = rating, (index, separator)
     if not found:

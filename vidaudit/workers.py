@@ -8,7 +8,6 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from typing import Any, Self
 
-from loky import cpu_count
 from pebble import ProcessExpired, ProcessPool
 
 from vidaudit.errors import OUT_OF_MEMORY, AuditError, InputError, as_a_bug
@@ -21,9 +20,16 @@ class WorkerLost(InputError):
     """The input may be to blame, or the machine; it is worth trying again another time."""
 
 
+def core_count() -> int:
+    """Unlike Python's own count, this one heeds a container's CPU quota."""
+    from polars import thread_pool_size
+
+    return thread_pool_size()
+
+
 class Workers:
     def __init__(self, jobs: int | None = None) -> None:
-        self.jobs = jobs or cpu_count()  # which heeds a container's quota
+        self.jobs = jobs or core_count()
         self._unfinished: set[Future] = set()
         os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
         spawn: Any = multiprocessing.get_context("spawn")  # forking a process that has threads can deadlock

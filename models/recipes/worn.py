@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from loky import cpu_count
 
 from models.recipes import props
 from models.recipes.photos import MODELS, TRAIN, labelled
@@ -21,6 +20,7 @@ from vidaudit.vision.patches import Patches, wide_crop
 from vidaudit.vision.store import ensure_networks
 from vidaudit.vision.worn import PLACES, place_of
 from vidaudit.weights import SUFFIX
+from vidaudit.workers import core_count
 
 BELT, MASK, GAPE = PLACES
 # Each set, and every how many of its photos are used. Mendeley's people are in no vehicle.
@@ -99,7 +99,7 @@ def training_views() -> list[tuple[str, View]]:
     unbelted = [(group, scene) for group, scene, truth in plain if truth[BELT] == ABSENT][::2]
     barred = [(group, props.behind_a_bar(scene, rng), {BELT: ABSENT}) for group, scene in unbelted]
     groups, photos, truths = zip(*plain, *barred, strict=True)
-    with ThreadPoolExecutor(cpu_count()) as threads:
+    with ThreadPoolExecutor(core_count()) as threads:
         return list(zip(groups, threads.map(view, range(len(photos)), photos, truths), strict=True))
 
 

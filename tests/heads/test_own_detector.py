@@ -53,6 +53,14 @@ def test_objects_are_placed_in_the_picture_and_doubtful_ones_do_not_count(tmp_pa
     assert tmp_path / "best.onnx" in object_files(ModelSet.resolve(tmp_path))
 
 
+@pytest.mark.parametrize("layout", ["end-to-end", "yolov5", "yolov8"])
+def test_end_to_end_output_is_read_whichever_layout_is_named(tmp_path, layout):
+    rows = np.zeros((1, 300, 6), np.float32)
+    rows[0, :2] = (99, 139, 111, 151, 0.95, 0), (94, 144, 106, 156, 0.3, 2)
+    install(tmp_path, layout, rows)
+    assert found(tmp_path) == {"smoking": (420, 300)}
+
+
 @pytest.mark.parametrize(("place", "name"), [((480, 270), "phone_call"), ((460, 560), "phone_use")])
 def test_a_phone_is_a_call_only_at_the_head(tmp_path, place, name):
     install(tmp_path, "yolov8", output_of("yolov8", ("phone", *place, 0.9)))

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from loky import cpu_count
 from tqdm import tqdm
 
 from vidaudit.errors import Problem, UsageError
@@ -18,6 +17,7 @@ from vidaudit.learn.scenes import UNBOXED, Scene, trimmed, varied
 from vidaudit.vision.classifiers import Classifier, load_classifier, run_classifiers
 from vidaudit.vision.networks import Networks
 from vidaudit.weights import SHIPPED_MODELS, by_name
+from vidaudit.workers import core_count
 
 T = TypeVar("T")
 
@@ -71,7 +71,7 @@ def embed(
         def one(place: int) -> T:
             return work(place, varied(scenes[order[place][0]], np.random.default_rng(order[place])))
 
-        with ThreadPoolExecutor(cpu_count()) as threads:
+        with ThreadPoolExecutor(core_count()) as threads:
             done = threads.map(one, range(len(order)))
             return list(tqdm(done, desc=doing, total=len(order), unit="view", leave=False, disable=None))
 

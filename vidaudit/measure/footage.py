@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -83,7 +84,7 @@ class Footage:
             for chunk in schedule(index):
                 if chunk.end_s > segment.skip_s:
                     wanted = set(chunk.sparse if exhaustive else chunk.free)
-                    part = index.part(np.array([*chunk.sparse, *chunk.cells[chunk.sparse[-1]]]))
+                    part = index.part(np.array([*chunk.sparse, *chain(*chunk.cells.values())]))
                     self._pieces.append(_Piece(placed, sha256s[segment.source], part, chunk, wanted))
 
     def face_share(self, samples: int = 4) -> float:

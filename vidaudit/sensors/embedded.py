@@ -49,18 +49,25 @@ def extract(paths: Sequence[Path], motion: bool = False) -> dict[Path, list[Pack
 
 def _as_one_kind(packets: dict[str, Packet], version: float) -> list[Packet]:
     """In order, and alike whichever ExifTool gave them. Later ones put each of a packet's fixes in a `Doc1-1`."""
-    whole: dict[str, Packet] = {}
+    families: dict[str, list[Packet]] = {}
     for group in sorted(packets, key=lambda group: [int(part) for part in group[3:].split("-")]):
         parent = group.partition("-")[0]
-        is_part = "SampleTime" in whole.get(parent, ()) and "SampleTime" not in packets[group]
-        for tag, values in packets[group].items():
-            whole.setdefault(parent if is_part else group, {}).setdefault(tag, []).extend(values)
-    for packet in (packet for packet in whole.values() if _GOPRO_SIGN in packet):
+        is_part = "SampleTime" in packets.get(parent, ()) and "SampleTime" not in packets[group]
+        families.setdefault(parent if is_part else group, []).append(packets[group])
+    return [_joined(family, version) for family in families.values()]
+
+
+def _joined(family: list[Packet], version: float) -> Packet:
+    stamps, fixes = ([len(each.get(tag, ())) for each in family] for tag in ("GPSDateTime", "GPSLatitude"))
+    # A HERO11 gives its fixes twice: under one stamp, and then each with its own.
+    twice, stamps[0] = 1 < sum(stamps) < sum(fixes), stamps[0] - 1
+    packet: Packet = {}
+    for part, stamped in zip(family, stamps, strict=True):
+        for tag, values in part.items():
+            packet.setdefault(tag, []).extend(values[len(values) - stamped :] if twice and "GPS" in tag else values)
+    if _GOPRO_SIGN in packet:
         packet["GPSSpeedRef"] = ["K" if version >= _GOPRO_IN_KMH else "S"]
-        stamped = len(packet.get("GPSDateTime", ()))
-        if 1 < stamped < len(packet.get("GPSLatitude", ())):  # a HERO11 gives its fixes in the old way, then the new
-            packet |= {tag: values[1 - stamped :] for tag, values in packet.items() if tag.startswith("GPS")}
-    return list(whole.values())
+    return packet
 
 
 def why_no_fix(packets: list[Packet]) -> str | None:

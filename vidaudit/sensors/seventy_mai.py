@@ -18,7 +18,7 @@ _ROWS = {
     rf"^(?<time>\d{{10}}),A,{_PLACE},[-\d.]*,(?<speed>[\d.]*)(?:,[-\d.]*)*{_CLIP}": "cm/s",
     rf"^(?<time>[-\d]{{10}} [:\d]{{8}}),\w,A,(?<speed>\d+)km/h,{_PLACE},\d{_CLIP}": "km/h",
 }
-SIGN = re.compile(r"(?im)^[\d: -]{10,19},(\w,)?[AV],.{20,100},[A-Z]{0,2}\d{8}-\d{6}-\d+[A-Z]?\.mp4|\A\$V0\d\s")
+SIGN = re.compile(r"(?im)^[\d: -]{10,19},(\w,)?[AV],.{10,100},[A-Z]{0,2}\d{8}-\d{6}-\d+[A-Z]?\.mp4|\A\$V0\d\s")
 _ZONE_STEP_S, _LONGEST_CLIP_S, _EARLY_S = 900, 310, 10
 
 

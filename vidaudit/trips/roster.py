@@ -50,10 +50,10 @@ class Roster:
         self._duties: dict[str, list[_Duty]] = defaultdict(list)
         self._vehicles: dict[str, str] = {}
         self._lines: dict[str, str] = {}  # each vehicle's first
-        for line, (vehicle, *others), duty in _read(path, order) if path else ():
-            for name in (vehicle, *others):
-                self._vehicles.setdefault(_key(name), vehicle)
-            self._lines.setdefault(self._vehicles[_key(vehicle)], line)
+        for line, names, duty in _read(path, order) if path else ():
+            vehicle = self.vehicle(names) or names[0]
+            self._vehicles |= dict.fromkeys(map(_key, names), vehicle)
+            self._lines.setdefault(vehicle, line)
             self._duties[_key(vehicle)].append(duty)
 
     def __bool__(self) -> bool:
