@@ -20,6 +20,7 @@ _MOMENT = (
     r"\s*(?:(?<noon>[ap])\.?m\.?)?\s*(?<zone>(?:z|utc|gmt)?\s*(?:[-+]\d\d?(?::?\d\d)?)?)$"
 )
 _GPS_ERA_S = 1024 * 7 * DAY_S
+_BLOCK = 50_000  # cells at a time, since their parts take many times the room
 _MAX_DAYS = 10_000
 _SERIAL_OF_1970, _SERIALS = 25_569, (36_526, 73_050)  # a spreadsheet counts days; these are this century's
 
@@ -68,9 +69,8 @@ def to_moments(cells: pl.Series, order: DateOrder | None = None) -> pl.DataFrame
     cells = cells.str.strip_chars().rename("text")
     for pattern, offset_s in (("%Y-%m-%dT%H:%M:%S%.fZ", 0), ("%Y-%m-%dT%H:%M:%S%.f", None)):
         # Ten times as fast as the general way, for the spelling that long logs use.
-        iso = cells.str.replace(" ", "T", literal=True)
-        if iso.head(1).str.to_datetime(pattern, strict=False).null_count() == 0:
-            parsed = iso.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+        if cells.head(1).str.replace(" ", "T").str.to_datetime(pattern, strict=False).null_count() == 0:
+            parsed = cells.str.replace(" ", "T").str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
             if parsed.null_count() == cells.null_count():
                 us = parsed.dt.epoch("us")
                 day_s = us // (DAY_S * 10**6) * DAY_S
@@ -82,9 +82,18 @@ def to_moments(cells: pl.Series, order: DateOrder | None = None) -> pl.DataFrame
         since_s = None if (serial % 1 == 0).all() else seconds % DAY_S
         frame = pl.DataFrame({"day_s": seconds // DAY_S * DAY_S, "time_s": since_s})
         return frame.with_columns(offset_s=None).cast(pl.Float64)
-    parts = cells.str.extract_groups(_MOMENT).struct.unnest()
-    days = parts["day"].fill_null(cells)
+    parts = pl.concat(_parts(cells.slice(start, _BLOCK)) for start in range(0, len(cells) + 1, _BLOCK))
+    days, zones = (parts[name].drop_nulls().unique(maintain_order=True).head(_MAX_DAYS) for name in ("day", "zone"))
+    moments = parts.select(
+        day_s=_look_up(parts["day"], _read_days(days.to_list(), order)),
+        time_s="time_s",
+        offset_s=_look_up(parts["zone"], {zone: zone_offset_s(zone) for zone in zones}),
+    )
+    wrong = ((moments["day_s"].is_null() & (parts["day"] != "")) | ~parts["valid"]).fill_null(True)
+    return moments.select(pl.when(~wrong).then(pl.all()))
 
+
+def _parts(cells: pl.Series) -> pl.DataFrame:
     def number(name: str) -> pl.Expr:
         return pl.col(name).cast(pl.Float64, strict=False)
 
@@ -93,16 +102,8 @@ def to_moments(cells: pl.Series, order: DateOrder | None = None) -> pl.DataFrame
     fraction = ("0." + pl.col("part")).cast(pl.Float64, strict=False).fill_null(0)
     time_s = 3600 * hour + 60 * number("m").fill_null(0) + number("s").fill_null(0) + fraction
     valid = (time_s <= DAY_S) & (number("m").fill_null(0) < 60) & (number("s").fill_null(0) <= 60)
-    zones = {zone: zone_offset_s(zone) for zone in parts["zone"].drop_nulls().unique().head(_MAX_DAYS)}
-    spelt = days.drop_nulls().unique(maintain_order=True).head(_MAX_DAYS).to_list()
-    moments = parts.select(
-        day_s=_look_up(days, _read_days(spelt, order)),
-        time_s=time_s,
-        offset_s=_look_up(parts["zone"], zones),
-    )
-    bad_day = moments["day_s"].is_null() & (days != "")
-    wrong = (bad_day | ~parts.select(valid).to_series().fill_null(True)).fill_null(True)
-    return moments.select(pl.when(~wrong).then(pl.all()))
+    parts = cells.str.extract_groups(_MOMENT).struct.unnest()
+    return parts.select(pl.col("day").fill_null(cells), "zone", time_s=time_s, valid=valid.fill_null(True))
 
 
 def _look_up(cells: pl.Series, values: dict[str, int | None]) -> pl.Series:

@@ -65,7 +65,7 @@ def test_a_log_that_fails_for_memory_costs_only_itself(scan, tmp_path, monkeypat
     monkeypatch.setattr(
         scan.workers,
         "submit",
-        lambda run, *args, **more: submit(failure) if run.__name__ == "_signals" else submit(run, *args, **more),
+        lambda run, *args, **more: submit(failure) if run.__name__ == "log_signals" else submit(run, *args, **more),
     )
     done = scan(tmp_path / "van")
     assert (done.found(), ["memory" in message for message in done.problems().values()]) == (CLOSURE, [True])

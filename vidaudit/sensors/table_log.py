@@ -94,8 +94,9 @@ def read_table_log(path: Path, hints: Hints, on_wrist: bool, partial: bool) -> P
     # A receiver writes rows without a time until its first fix.
     lost = timeless.filter(timeless > rows[LINE].filter(~np.isnan(times.t_s)).min())
     damage = damage_in(pl.concat([bad, lost]), rows.height * every - len(lost)) if len(lost) else damage
+    rows = rows.drop(LINE, "time", "date", "elapsed", strict=False)
     reader = _Reader(path, rows, times.t_s, columns, hints, format_, {"time": times.choice})
-    streams = reader.motion(on_wrist) | reader.track()
+    streams = reader.motion(on_wrist) | reader.track(thin=every > 1)
     callsigns = header.cells(columns["callsign"].index_) if "callsign" in columns else []
     return Part(
         format_.name,
@@ -213,14 +214,22 @@ class _Reader:
             self.choices[name] = f"{names} in {unit}"
         return streams
 
-    def track(self) -> dict[Stream, np.ndarray]:
+    def track(self, thin: bool) -> dict[Stream, np.ndarray]:
         if not {"lat", "speed"} & set(self.rows.columns):
             return {}
-        absent = np.full(len(self.t_s), np.nan)
-        measures = [self.rows[r].to_numpy() if r in self.rows else absent for r in ("lat", "lon", "speed", "altitude")]
-        if (np.abs(measures[0]) > 90).mean() > 0.5:
+        roles = (
+            role if role in self.rows else pl.lit(np.nan).alias(role) for role in ("lat", "lon", "speed", "altitude")
+        )
+        rows = self.rows.select(pl.Series("t_s", self.t_s), *roles)
+        if thin:  # a fix is repeated on every row until the next
+            given = rows.filter(pl.any_horizontal(pl.col("lat", "speed").is_finite()))
+            changed = pl.col("lat").ne_missing(pl.col("lat").shift())
+            rows = given.filter(
+                (changed & ~changed.shift(fill_value=False)) | (pl.col("t_s") * 2).floor().diff().ne_missing(0)
+            )
+        if (np.abs(rows["lat"].to_numpy()) > 90).mean() > 0.5:
             raise InputError("the latitudes are beyond 90; write positions in decimal degrees")
-        gps = series.gps_stream(np.column_stack([self.t_s, *measures]))
+        gps = series.gps_stream(rows.to_numpy())
         speed_unit = None
         if np.isfinite(gps[:, 3]).any():
             speed_unit = stated = self._stated("speed", "speed") or units.speed_unit(gps)

@@ -39,7 +39,7 @@ def read_rows(
         bad.append(block[LINE].filter(spoilt & (filled | timed.fill_null(False))))
         block = block.filter(filled & ~spoilt).drop("overflow")
         block = _thinned(block, every, on_wrist) if every > 1 else block
-        blocks.append(block.with_columns(pl.col(spelt).cast(pl.String)))
+        blocks.append(block.with_columns(pl.col(spelt).cast(pl.String) + ""))  # a copy lets the block go
     return pl.concat(blocks), pl.concat(bad)
 
 
