@@ -7,7 +7,7 @@ classifiers, the changed clips and the scans; delete WORK/models after changing 
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from vidaudit.results.folder import Results
 from vidaudit.rules.policy import load_policy
 from vidaudit.scoring.estimates import Estimate, proportion
 from vidaudit.scoring.score import LABELLED
-from vidaudit.weights import ModelSet
+from vidaudit.weights import SHIPPED_MODELS, ModelSet
 from vidaudit.workers import Workers
 
 FOLDS = 4
@@ -36,20 +36,23 @@ THRESHOLDS = {
 STEPS = (0, 1, -1)  # the first wins a tie
 
 
-def scan_with_cabs_left_out(clips: list[Clip], work: Path, workers: Workers) -> list[Results]:
+def folds(clips: list[Clip], work: Path) -> Iterator[tuple[str, list[Clip], ModelSet]]:
+    """Each group of clips by name, with classifiers that were fitted without its cabs."""
     from models.recipes import eyes, objects, worn  # they need PyTorch
 
     cabs = sorted({clip.person for clip in clips if clip.set == "trucks"})
-    others = [clip for clip in clips if clip.person not in cabs]
-    stores = [scan_clips(others, work / "others", workers)] if others else []
+    if others := [clip for clip in clips if clip.person not in cabs]:
+        yield "others", others, SHIPPED_MODELS
     for fold in range(FOLDS):
         folder, left_out = work / "models" / str(fold), cabs[fold::FOLDS]
         for recipe, kind in ((objects, "heads"), (eyes, "eyes"), (worn, "worn")):
             if not (folder / kind).exists():
                 recipe.build(folder, without=left_out)
-        own = [clip for clip in clips if clip.person in left_out]
-        stores.append(scan_clips(own, work / f"fold-{fold}", workers, ModelSet.resolve(folder)))
-    return stores
+        yield f"fold-{fold}", [clip for clip in clips if clip.person in left_out], ModelSet.resolve(folder)
+
+
+def scan_with_cabs_left_out(clips: list[Clip], work: Path, workers: Workers) -> list[Results]:
+    return [scan_clips(own, work / name, workers, models) for name, own, models in folds(clips, work)]
 
 
 def with_people_left_out(run: Run, stores: list[Results], workers: Workers) -> Run:

@@ -64,6 +64,16 @@ def to_durations(cells: pl.Series) -> pl.Series:
     return (3600 * hours.fill_null(0) + 60 * minutes + seconds).alias(cells.name)
 
 
+def spelt_serials(cells: pl.Expr) -> pl.Expr:
+    """With each day that a spreadsheet has left as its number spelt as a date."""
+    serial = cells.cast(pl.Int32, strict=False)
+    return (
+        pl.when(serial.is_between(*_SERIALS))
+        .then((serial - _SERIAL_OF_1970).cast(pl.Date).cast(pl.String))
+        .otherwise(cells)
+    )
+
+
 def to_moments(cells: pl.Series, order: DateOrder | None = None) -> pl.DataFrame:
     """`day_s` (the reading at that midnight), `time_s` (since then) and `offset_s`; null if not given."""
     cells = cells.str.strip_chars().rename("text")

@@ -73,7 +73,7 @@ def _rows(header: Header, text: str, columns: Mapping[str, int], required: int) 
     names = list(map(squash, header.names))
     if twice := [name for name, place in columns.items() if names.count(names[place]) > 1]:
         raise InputError(f"line {header.line} names the column '{twice[0]}' twice")
-    trimmed = pl.col(list(columns)).str.strip_chars()
+    trimmed = pl.col(list(columns)).str.replace_all("\0", "").str.strip_chars()
     table = pl.concat(read_blocks(header, columns, text=text)).with_columns(pl.when(trimmed != "").then(trimmed))
     filled = pl.sum_horizontal(pl.col(list(columns)).is_not_null())
     first = pl.col(min(columns, key=columns.__getitem__))

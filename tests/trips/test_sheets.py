@@ -53,6 +53,12 @@ def test_a_roster_reads_the_same_however_it_is_typed_and_saved(disk, people, tex
     assert people() == NAMES
 
 
+def test_serial_days_idle_vehicles_and_capitals_in_settings(disk, people):
+    disk.write("roster.csv", "Date,Van,Driver,Start,End\n46391,Van 1,A,6:00,14:00\n46391,Van 2,,OFF,OFF\n")
+    disk.write("trip.toml", 'drive_side =\xa0"Right"\rjoin = false\r')
+    assert (people(), disk.survey().trips[0].drive_side) == (["A", None], "right")
+
+
 def test_a_workbook_with_a_sheet_a_week(disk, people):
     header = ["Date", "Van", "Driver", "Start", "End"]
     workbook(

@@ -1,7 +1,9 @@
 """The command line. Modules here parse and print, and import the rest late so that `--help` is quick."""
 
+import io
 import logging
 import platform
+import sys
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
@@ -38,6 +40,8 @@ class _Commands(click.Group):
         return command if any(each.name == "verbose" for each in command.params) else _verbose(command)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be in an alphabet that the terminal lacks
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except (AuditError, OSError) as error:

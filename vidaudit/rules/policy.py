@@ -69,7 +69,7 @@ def _values(name_or_path: str) -> dict[str, Any]:
     values = read_toml(path)
     if name_or_path == "fleet":
         return values
-    base = values.pop("extends", "fleet")
+    base = str(values.pop("extends", "fleet")).lower()
     if base not in SHIPPED:
         raise InputError(f"'extends' must be one of {', '.join(SHIPPED)}")
     for name, table in values.items():

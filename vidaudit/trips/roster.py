@@ -120,7 +120,8 @@ def _key(vehicle: str) -> str:
 
 def _with_dates(table: pl.DataFrame) -> pl.DataFrame:
     """`from` and `to`, joined to the columns of dates where there are any."""
-    start, end, day, end_day = map(pl.col, ("from", "to", "date", "end_date"))
+    start, end = pl.col("from"), pl.col("to")
+    day, end_day = (dates.spelt_serials(pl.col(name)) for name in ("date", "end_date"))
     start, end = (
         pl.when(e.str.contains(r"^0[.,]")).then(e).otherwise(e.str.replace(_TIME, "$1:$2")) for e in (start, end)
     )
@@ -141,6 +142,8 @@ def _read(path: Path, order: dates.DateOrder | None) -> list[tuple[str, list[str
     if timed not in _WAYS_TO_TIME:
         raise InputError("the header must name from and to, or date, start and end, or just date")
     table = _with_dates(table).with_columns(pl.col("seat").str.to_lowercase().fill_null("driver"))
+    # A vehicle that nobody drives that day names nobody.
+    table = table.filter(pl.col("person").is_not_null() | pl.col("person").is_null().all())
     for column in ("vehicle", "person"):
         refuse(table, pl.col(column).is_null(), f"has no {column}")
     refuse(
