@@ -35,6 +35,7 @@ def test_a_proxy_that_wants_a_password_is_named_as_the_cause(tmp_path, source):
             if not name.upper().endswith("PROXY") and name[:4] != "PIP_"
         }
         env |= {"HTTPS_PROXY": f"http://me:secret@127.0.0.1:{proxy.server_port}", "PIP_CONFIG_FILE": os.devnull}
+        env["HF_HUB_CACHE"] = str(tmp_path)
         code = f"from vidaudit.vision.store import *\ntry: fetch({source!r}, Path())\nexcept AuditError as e: print(e)"
         done = subprocess.run([sys.executable, "-c", code], env=env, cwd=tmp_path, capture_output=True, text=True)
         proxy.shutdown()

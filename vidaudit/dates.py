@@ -1,25 +1,25 @@
 """Dates and clock times in tables, however they are spelt. A clock reading is seconds since 1970."""
 
 import re
-from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Literal
 from zoneinfo import ZoneInfo
 
 import polars as pl
-from dateutil import parser
 
 from vidaudit.errors import InputError
 
 DateOrder = Literal["dmy", "mdy"]
 DAY_S = 86_400
+GPS_ERA_S = 1024 * 7 * DAY_S
 
 _EPOCH = datetime(1970, 1, 1)
-_UNLIKE = (datetime(2000, 1, 1), datetime(2004, 3, 2))
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MOMENT = (
     r"(?i)^(?<day>|.*?[^\d:])(?:(?<h>\d{1,2}):(?<m>\d\d)(?::(?<s>\d\d)(?:[.,:](?<part>\d+))?)?|(?<hour>\d\d?)\s*(?<half>[ap])m)"
     r"\s*(?:(?<noon>[ap])\.?m\.?)?\s*(?<zone>(?:z|utc|gmt)?\s*(?:[-+]\d\d?(?::?\d\d)?)?)$"
 )
-_GPS_ERA_S = 1024 * 7 * DAY_S
 _BLOCK = 50_000  # cells at a time, since their parts take many times the room
 _MAX_DAYS = 10_000
 _SERIAL_OF_1970, _SERIALS = 25_569, (36_526, 73_050)  # a spreadsheet counts days; these are this century's
@@ -40,7 +40,7 @@ def utc_time(reading_s: float) -> datetime:
 
 def unrolled(utc_s: float) -> float:
     """GPS counts 1,024 weeks and starts again, and an old receiver then gives a date that is as much too early."""
-    return utc_s + _GPS_ERA_S if utc_s + _GPS_ERA_S < datetime.now(UTC).timestamp() + DAY_S else utc_s
+    return utc_s + GPS_ERA_S if utc_s + GPS_ERA_S < datetime.now(UTC).timestamp() + DAY_S else utc_s
 
 
 def zone_offset_s(text: str) -> int | None:
@@ -138,13 +138,23 @@ def _read_days(texts: list[str], order: DateOrder | None) -> dict[str, int | Non
 
 
 def _read_day(text: str, order: DateOrder) -> int | None:
-    text = re.sub(r"(?i)(?<=\d)t$", "", text[:60].strip())
-    first = re.match(r"\D*(\d\d?)([-/. ])\s*\d\d?\2", text)  # of two numbers that may be either
-    day_first = first is not None and (order == "dmy" or first[2] == ".")  # nobody puts the month first with dots
-    try:
-        # dateutil fills in what is not given, and swaps day and month where it must. Neither will do.
-        one, other = (parser.parse(text, default=each, dayfirst=day_first, ignoretz=True) for each in _UNLIKE)
-    except (ValueError, OverflowError):
+    """dateutil would fill in what is missing, swap day and month in silence, and refuse ExifTool's spelling."""
+    text = re.sub(r"(?<=\d)(st|nd|rd|th|t$)|\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b", "", text[:60].lower())
+    numbers, words = re.findall(r"[0-9]+", text), re.findall(r"[a-z]+", text)
+    if len(numbers) == 1 and len(numbers[0]) == 8:
+        numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
+    if len(words) == 1 and words[0][:3] in _MONTHS and len(numbers) == 2:
+        year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
+        month = str(_MONTHS.index(words[0][:3]) + 1)
+    elif words or len(numbers) != 3:
         return None
-    swapped = first and int(first[1]) != (one.day if day_first else one.month)
-    return None if swapped or one != other or one.time() != time() else int(reading(one))
+    elif len(numbers[0]) == 4:
+        year, month, day = numbers
+    elif order == "dmy" or "." in text:  # nobody puts the month first with dots
+        day, month, year = numbers
+    else:
+        month, day, year = numbers
+    if len(year) in (2, 4):
+        with suppress(ValueError, OverflowError):
+            return (date(int(year) + 2000 * (len(year) == 2), int(month), int(day)) - _EPOCH.date()).days * DAY_S
+    return None

@@ -24,7 +24,19 @@ _EXCEL_ZERO = datetime(1899, 12, 31)
 def read_table(
     path: Path, required: Sequence[str], optional: Sequence[str] = (), aliases: Mapping[str, str] | None = None
 ) -> tuple[pl.DataFrame, Header]:
-    """The named columns as trimmed text, null where empty, with each row's `line`. Every sheet that has them counts.
+    """All its sheets as one. An optional column that is absent is null."""
+    tables, headers = zip(*read_sheets(path, required, optional, aliases), strict=True)
+    return with_all(pl.concat(tables, how="diagonal"), optional), headers[0]
+
+
+def with_all(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    return table.with_columns(pl.lit(None, pl.String).alias(name) for name in columns if name not in table.columns)
+
+
+def read_sheets(
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), aliases: Mapping[str, str] | None = None
+) -> list[tuple[pl.DataFrame, Header]]:
+    """Of each sheet that has the required columns, those named, as trimmed text or null, with each row's `line`.
 
     `aliases` gives a column's other names, the likeliest first, with spaces between.
     """
@@ -35,7 +47,7 @@ def read_table(
         found = {name: [own.index(each) for each in others if each in own] for name, others in spellings.items()}
         return {name: places[0] for name, places in found.items() if places}
 
-    sheets = _sheets(read_bytes(path, MAX_BYTES))
+    sheets = sheet_texts(path)
     headers = {title: header_in(path, text, lambda names: len(columns_in(names))) for title, text in sheets.items()}
     found = {title: (header, columns_in(header.names)) for title, header in headers.items() if header}
     whole = {title: pair for title, pair in found.items() if set(required) <= set(pair[1])}
@@ -46,13 +58,12 @@ def read_table(
     tables = []
     for title, (header, columns) in whole.items():
         rows = _rows(header, sheets[title], columns, len(required))
-        tables.append(rows.with_columns(pl.col(LINE).cast(pl.String) + f" of '{title}'" * (len(sheets) > 1)))
-    table = pl.concat(tables, how="diagonal")
-    if table.is_empty():
+        rows = rows.with_columns(pl.col(LINE).cast(pl.String) + f" of '{title}'" * (len(sheets) > 1))
+        refuse(rows, pl.col("overflow"), "has more cells than the header; quote those that hold the separator")
+        tables += [(rows.drop("overflow"), header)] if rows.height else []
+    if not tables:
         raise InputError("the table has no rows below its header")
-    refuse(table, pl.col("overflow"), "has more cells than the header; quote those that hold the separator")
-    lacking = [pl.lit(None, pl.String).alias(name) for name in optional if name not in table.columns]
-    return table.drop("overflow").with_columns(lacking), next(iter(whole.values()))[0]
+    return tables
 
 
 def lying_in(paths: Sequence[Path], stem: str) -> list[Path]:
@@ -82,8 +93,9 @@ def _rows(header: Header, text: str, columns: Mapping[str, int], required: int) 
     return table.filter(filled > 0, ~comment, ~repeated)
 
 
-def _sheets(data: bytes) -> dict[str, str]:
+def sheet_texts(path: Path) -> dict[str, str]:
     """As CSV, by title."""
+    data = read_bytes(path, MAX_BYTES)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("it is an old Excel file, or has a password; save it as .xlsx without one, or as CSV")
     if not data.startswith(b"PK\x03\x04"):

@@ -88,6 +88,25 @@ def test_a_true_stop_stays_one_though_the_positions_lag_and_wander(load):
     assert load(gpx(true_ms, stated_ms), "a.gpx").gps["speed_ms"].to_list() == pytest.approx(stated_ms)
 
 
+@pytest.mark.parametrize("then_ms", [0, 15])
+def test_a_receiver_that_drifts_to_its_place_is_standing(load, then_ms):
+    stated_ms = np.interp(np.arange(120), [60, 80], [0, then_ms])
+    true_ms = stated_ms + np.pad([20, 15, 11, 7, 4, 3, 3, 1], (0, 112))
+    assert load(gpx(true_ms, stated_ms), "a.gpx").gps["speed_ms"].to_list() == pytest.approx(stated_ms)
+
+
+def test_of_two_speeds_the_one_that_was_logged_counts_though_it_starts_late(load):
+    log = load(
+        "time_s,Speed (GPS)(km/h),Speed (OBD)(km/h)\n" + "".join(f"{n},0,{144 * (n > 200)}\n" for n in range(300))
+    )
+    assert log.gps["speed_ms"].max() == pytest.approx(40)
+
+
+@pytest.mark.parametrize("day", ["2026:06:01", "2026_06_01", "Mon 1 Juni 2026", "2026年6月1日"])
+def test_days_in_loggers_spellings(load, day):
+    assert load(PLAIN.replace("2026-06-01T", f"{day} ")).start_utc == START
+
+
 def test_positions_overrule_a_header_that_names_the_wrong_unit(load):
     text = table("time,lat,lon,Speed (km/h)", lambda at, lat, ms: f"{at:%FT%TZ},{lat:.7f},8,{ms / 0.44704:.3f}")
     assert load(text).gps["speed_ms"].to_list() == pytest.approx(VARIED_MS, abs=0.01)

@@ -30,12 +30,14 @@ def test_a_card_with_no_cabin_channel_is_searched_for_a_face(scan, tmp_path, inw
 @pytest.mark.parametrize("out", ["out.csv", "out.html"])
 def test_a_card_with_no_face_is_a_problem_and_its_log_is_still_judged(scan, tmp_path, out):
     road(tmp_path / "van" / "20260601_080000_NF.mp4")
-    for brakings_s in ([], [30]):
+    for found in ([], ["harsh_braking"]):
         done = scan(tmp_path / "van", out=out)
         assert ["none shows a face" in message for message in done.problems().values()] == [True]
-        assert [record.outcome != "clear" for record in done.records] == [True]
-        track(tmp_path / "van" / "track.gpx", MONDAY, 60, brakings_s)
-    assert [event[0] for event in scan(tmp_path / "van", results="anew.audit").found()] == ["harsh_braking"]
+        assert ([event[0] for event in done.found()], len(done.records)) == (found, len(found))
+        track(tmp_path / "van" / "track.gpx", MONDAY, 60, [30])
+    (tmp_path / "van" / "trip.toml").write_text('camera = "none"')
+    done = scan(tmp_path / "van", out=out)
+    assert (done.problems(), done.events.height) == ({}, 1)
 
 
 def test_a_raw_stream_is_judged_and_pictured_at_the_rate_that_is_set(scan, tmp_path):

@@ -135,6 +135,38 @@ def test_each_trip_takes_its_own_time_of_a_70mai_log_of_months(disk, name, row):
         assert speeds_ms.to_list() == pytest.approx([10] * 150)
 
 
+def test_a_70mai_log_keeps_its_times_when_the_clock_is_put_back(disk):
+    row = "17803{0:02}{1:03},A,50.0,8.0,900,1000,4,84,44,NO20260601-{0:02}0000-000001F.MP4,0,0,0\n"
+    disk.write("GPSData000001.txt", "$V02\n" + (first := "".join(row.format(8, n) for n in range(50))))
+    alone = disk.trip()
+    assert (alone.start_local.hour, alone.duration_s) == (8, 49)
+    before = read_log(alone.logs[0].log).gps["t_s"]
+    disk.write("GPSData000001.txt", "$V02\n" + first + "".join(row.format(7, n) for n in range(50)))
+    assert read_log(disk.trip().logs[0].log).gps["t_s"].tail(50).equals(before)
+
+
+def test_a_camera_that_rolled_over_with_its_receiver_keeps_its_log(disk):
+    disk.video("2006_1016_080000_I.MP4")
+    disk.track("track.csv", start="2006-10-16T08:00:00Z")
+    assert (disk.trip().start_local, len(disk.trip().logs)) == (START, 1)
+
+
+def test_backups_and_prose_are_no_logs_and_no_sign_of_a_flight(disk):
+    disk.video("a.mp4")
+    for name in ("wrist.csv", "wrist.csv.bak", "wrist.csv~"):
+        disk.imu(name)
+    disk.write(
+        "notes.md", f"ForeFlight is not used here. A fix reads:\n{rmc(START)}" + "Then there is some more prose.\n" * 5
+    )
+    trip = disk.trip()
+    assert ([log.sources for log in trip.logs], trip.is_flight) == ([("wrist.csv",)], False)
+
+
+def test_the_scanned_folder_may_be_called_parking(disk):
+    disk.video("parking/20260601080000_0001.mp4")
+    assert disk.trip("parking").cameras[0].role == "unknown"
+
+
 def test_a_log_named_after_a_chapter_starts_with_it(disk):
     for chapter in (1, 2):
         disk.video(f"GH0{chapter}0007.MP4")

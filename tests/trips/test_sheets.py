@@ -70,6 +70,30 @@ def test_a_workbook_with_a_sheet_a_week(disk, people):
     assert people() == NAMES
 
 
+def test_each_sheet_speaks_of_its_own_vehicles_and_a_list_of_them_is_no_rota(disk, people):
+    workbook(
+        disk.root / "roster.xlsx",
+        fleet=[["Van", "Name"], [1, "Panel van"]],
+        trucks=[["Date", "Truck", "Driver"], [date(2027, 1, 4), 1, "B"]],
+        vans=[["Date", "Van", "Driver"], [date(2027, 1, 4), 1, "A"], [date(2027, 1, 4), 1, "#N/A"]],
+    )
+    assert people() == ["A", "A"]
+
+
+def test_a_column_of_days_leaves_full_dates_and_open_ends_alone(disk, people):
+    disk.write("roster.csv", "Day,vehicle,from,to,person\nSat,van01,13/12/2026 06:00,,A")
+    disk.write("trip.toml", 'date_order = "mdy"')
+    assert people() == ["A", "A"]
+
+
+def test_a_roster_of_pilots_fails_closed(disk, people):
+    disk.write("roster.csv", "Aircraft,Date,Pilot\nvan01,2027-01-04,A")
+    assert [trip.is_flight for trip in disk.survey().trips] == [True, True]
+    disk.write("roster.csv", "vehicle,from,to,person,seat\nvan01,,,A,rigth")
+    with pytest.raises(UsageError, match="rigth"):
+        disk.survey()
+
+
 def test_in_a_workbook_a_date_is_the_whole_day_and_midnight_is_not(disk, people):
     for end, last in ((date(2027, 1, 4), "A"), (datetime(2027, 1, 4), None)):
         rows = [["vehicle", "from", "to", "person"], ["van01", date(2027, 1, 1), end, "A"]]
@@ -92,6 +116,7 @@ def test_date_order_settles_a_roster_wherever_it_lies(disk, people):
         ("Date,Van,Driver,Start,End\n2027-01-04,van01,A,0.25,0.75", "line 2"),
         ("Date,Van,Driver,Start,End\n,van01,A,6:00,14:00", "line 2"),
         ("Date,Van,Driver\n4-Jan,van01,A", "line 2"),
+        ("Date,Van,Driver\n2027-01-04,van02,A\n,van01,B", "line 3 has no date"),
         ("PK\x03\x04 cut short", "not a workbook"),
     ],
 )

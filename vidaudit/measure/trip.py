@@ -163,7 +163,8 @@ class TripMeasurement:
             others = {each.source for each in camera.segments} - used
             reason = "another camera shows the driver" if with_face else "shows no driver"
             self._measured.skipped |= dict.fromkeys(sorted(others), reason)
-            self._measured.files += [self._stored(s, camera, "spare") for s in camera.segments if s.source in others]
+            spares = [segment for segment in camera.segments if best and segment.source in others]
+            self._measured.files += [self._stored(segment, camera, "spare") for segment in spares]
         return {best: cameras[best]} if best else {}
 
     def _read_logs(self, logs: LogStage) -> None:

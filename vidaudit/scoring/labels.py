@@ -62,7 +62,7 @@ def labels_in(paths: Sequence[Path], base: Path) -> tuple[pl.DataFrame | None, l
             continue
         names = [(inside / name).as_posix() if os.path.lexists(folder / name) else name for name in table["file"]]
         tables.append(table.with_columns(file=pl.Series(names, dtype=pl.String)))
-    return pl.concat(tables) if tables else None, problems
+    return pl.concat(tables).unique(maintain_order=True) if tables else None, problems
 
 
 def _seconds(table: pl.DataFrame, column: str, header: Header) -> pl.Series:

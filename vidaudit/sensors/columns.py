@@ -127,13 +127,15 @@ def find_columns(header: Header, hints: Hints) -> dict[str, Column]:
             role, rank, unit = found
             unit = unit or (below[index].strip("()[]") if units_below else None) or None
             ranked.setdefault(_by_unit(role, unit, header.path), []).append((rank, Column(index, name, unit)))
-    # A date and an offset go with the local time. A speed that was not logged is a column of dashes or zeros.
-    for role, is_poor in {
-        "time": lambda column: "utc_offset" in ranked and "utc" in column.name.lower(),
-        "speed": lambda column: not re.search("[1-9]", "".join(header.cells(column.index_))),
-    }.items():
-        if good := [each for each in ranked.get(role, ()) if not is_poor(each[1])]:
-            ranked[role] = good
+    local = [each for each in ranked.get("time", ()) if "utc" not in each[1].name.lower()]
+    if local and "utc_offset" in ranked:  # a date and an offset go with the local time
+        ranked["time"] = local
+    if (
+        0
+        < len(obd := [each for each in ranked.get("speed", ()) if "obd" in each[1].name.lower()])
+        < len(ranked.get("speed", ()))
+    ):
+        ranked |= {"speed": [each for each in ranked["speed"] if each not in obd], "obd_speed": obd}
     given = {USER_ROLES[role]: (role, name) for role, name in hints.columns}
     columns = {}
     for role, found_columns in ranked.items():

@@ -42,7 +42,7 @@ class LogSource:
 class Log:
     """`t_s` rises strictly and counts from the recording's first sample. Holes stay holes.
 
-    A camera's own log counts from the start of its clip instead.
+    A camera's own log counts from the start of its clip instead, and a whole card's from a fixed day.
 
     imu: `t_s`; `ax`, `ay`, `az` in m/s²; and, with a gyroscope, `gx`, `gy`, `gz` in rad/s. An axis that
     points up reads +9.8 at rest, where `has_gravity`.

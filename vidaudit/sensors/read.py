@@ -1,5 +1,6 @@
 """Reading any sensor log: each file gives a part, and the parts of a recording give its `Log`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -24,6 +25,7 @@ _GPS_COLUMNS = ("t_s", "lat_deg", "lon_deg", "speed_ms", "altitude_m")
 _IMU_COLUMNS = ("t_s", "ax", "ay", "az", "gx", "gy", "gz")
 _MIN_GYRO_SHARE = 0.8
 _MAX_READING_S = 7.3e9
+_CARD_ZERO_S = 1e9  # a card's log gains earlier rows when its clock is put back, and stored times must not move
 
 
 def read_log(source: LogSource) -> Log:
@@ -41,15 +43,19 @@ def read_log(source: LogSource) -> Log:
     return replace(log, start_utc=_start_utc(parts[0], start_s, source.time_zone))
 
 
+def has_log_suffix(path: Path) -> bool:
+    return suffix(path) in _SUFFIXES
+
+
 def may_be_log(path: Path) -> bool:
-    if (ending := suffix(path)) in _SUFFIXES:
+    if has_log_suffix(path):
         return True
     try:
         head = read_head(path)
     except InputError:
         return False
     return is_parquet(head) or (
-        bool(head) and bool(encoding_of(head) or (not ending and tracks.NMEA_SIGN.search(head)))
+        bool(head) and bool(encoding_of(head) or (not suffix(path) and tracks.NMEA_SIGN.search(head)))
     )
 
 
@@ -60,9 +66,11 @@ def read_part(path: Path, hints: Hints, on_wrist: bool, partial: bool = False) -
         return tracks.read_gpx(path)
     if seventy_mai.SIGN.search(head):
         return seventy_mai.read_track(path)
-    # A table may have a column of sentences.
-    if any(
-        tracks.NMEA_SIGN.search(line[: 20 if ending in TABLE_SUFFIXES else None].encode()) for line in head.splitlines()
+    # A table may have a column of sentences, and prose may quote one.
+    lines = [line[: 20 if ending in TABLE_SUFFIXES else None] for line in head.splitlines()]
+    prose = 3 * sum(bool(re.search("[$]?G[A-Z]{4},", line)) for line in lines) < sum(len(line) > 20 for line in lines)
+    if any(tracks.NMEA_SIGN.search(line.encode()) for line in lines) and not (
+        prose and encoding_of(start) and ending not in (".log", ".nmea", ".nma", ".gps")
     ):
         return tracks.read_nmea(path, partial)
     with np.errstate(all="ignore"):
@@ -90,7 +98,7 @@ def combine(parts: Sequence[Part], start_s: float | None = None) -> tuple[Log, f
     if start_s is None:
         if not held:
             raise InputError("it holds no acceleration, position or speed; a gyroscope alone shows nothing")
-        start_s = float(min(stream[0, 0] for stream in held))
+        start_s = _CARD_ZERO_S if parts[0].of_card else float(min(stream[0, 0] for stream in held))
     if abs(start_s) > _MAX_READING_S:
         raise InputError("its times lie beyond the year 2200; set units.time in trip.toml")
     if not parts[0].of_card and any(stream[-1, 0] - start_s > MAX_DURATION_S for stream in held):

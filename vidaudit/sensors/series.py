@@ -3,8 +3,10 @@
 import numpy as np
 
 from vidaudit.errors import InputError
+from vidaudit.sensors.motion import runs
 
 _EARTH_RADIUS_M = 6_371_000
+_DRIFT_S = 20
 _AROUND_S = (-3, 0, 3)
 _GOING_MS = 2.5  # faster than a standing receiver's position drifts
 _HELD_S = 2.5  # a position repeated for longer is a stop, not a fix waiting for the next
@@ -75,19 +77,23 @@ def gps_stream(rows: np.ndarray) -> np.ndarray:
 
 def with_speed(gps: np.ndarray) -> np.ndarray:
     """With the positions' speed where none is stated, or where a logger wrote 0 for one that it did not know."""
-    speed_ms, placed = gps[:, 3], np.isfinite(gps[:, 1])
-    if not (speed_ms > 0).any() and (placed.sum() > 1 or np.isnan(speed_ms).all()):
+    t_s, stated_ms = gps[:, 0], gps[:, 3]
+    if np.isnan(stated_ms).all():
         gps[:, 3] = speeds_from_positions(gps)
-    elif (zero := speed_ms == 0).any() and _agree(speed_ms, true_ms := speeds_from_positions(gps)):
-        t_s, known = gps[:, 0], gps[placed]
+    elif (zero := stated_ms == 0).any() and len(known := gps[np.isfinite(gps[:, 1])]) > 1:
+        true_ms = speeds_from_positions(gps)
         before, now, after = (known[np.searchsorted(known[:, 0], t_s + s).clip(max=len(known) - 1)] for s in _AROUND_S)
         # Going somewhere on both sides, as neither a stop, a start nor a stray fix is.
-        going = (
-            np.minimum.reduce([_speeds(*pair) for pair in ((before, now), (now, after), (before, after))]) > _GOING_MS
-        )
-        if len(false_s := t_s[zero & going]):
+        pairs = (before, now), (now, after), (before, after)
+        false_s = t_s[zero & (np.minimum.reduce([_speeds(*pair) for pair in pairs]) > _GOING_MS)]
+        if len(false_s) and _agree(stated_ms, true_ms):
             nearest_s = np.abs(false_s[np.searchsorted((false_s[1:] + false_s[:-1]) / 2, t_s)] - t_s)
-            unknown = zero & (nearest_s <= _AROUND_S[-1])
+            unknown = np.zeros(len(gps), bool)
+            for first, stop in runs(zero & (nearest_s <= _AROUND_S[-1])):
+                # A receiver that has just started drifts to its place, but not for long, and not from a speed.
+                at_speed = (stated_ms[max(first - 1, 0) : stop + 1] > _GOING_MS).any()
+                unknown[first:stop] = at_speed or t_s[stop - 1] - t_s[first] >= _DRIFT_S
+            unknown |= unknown.any() and not (stated_ms > 0).any()
             gps[unknown, 3] = true_ms[unknown]
     return gps
 
@@ -95,7 +101,7 @@ def with_speed(gps: np.ndarray) -> np.ndarray:
 def _agree(stated_ms: np.ndarray, true_ms: np.ndarray) -> bool:
     """Positions that contradict the other speeds too, as scrambled ones do, are no witness."""
     both = (stated_ms > 0) & (true_ms > _GOING_MS)
-    return bool(both.any() and 0.5 < np.median(stated_ms[both] / true_ms[both]) < 2)
+    return not both.any() or bool(0.5 < np.median(stated_ms[both] / true_ms[both]) < 2)
 
 
 def _speeds(before: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -84,6 +84,10 @@ def read_table_log(path: Path, hints: Hints, on_wrist: bool, partial: bool) -> P
     on_wrist |= format_.is_wrist
     every = 1 if partial or unpacked_size(path) < _THIN_BYTES else _rows_a_sample(path, given, on_wrist)
     rows, bad = read_rows(header, columns, sample_over, every, on_wrist)
+    # Of a speed by GPS and one from the engine, either may not have been logged.
+    moving = rows.select(pl.col("^(obd_)?speed$").gt(0).sum()).row(0, named=True) if "obd_speed" in rows else {}
+    if moving and moving["obd_speed"] > 1.2 * moving["speed"] and "speed" not in dict(hints.columns):
+        rows, columns["speed"] = rows.with_columns(speed="obd_speed"), columns["obd_speed"]
     if rows.is_empty() and not len(bad):
         return Part(format_.name, "relative", {})
     damage = damage_in(bad, rows.height * every)

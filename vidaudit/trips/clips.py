@@ -73,7 +73,7 @@ def read_clips(
     """The clips to audit, and those of road cameras, which may carry their GPS."""
     cards: dict[Path, list[Clip]] = defaultdict(list)
     for found in videos:
-        cards[found.card].append(Clip(found, read_name(found.path)))
+        cards[found.card].append(Clip(found, read_name(found.path, found.source)))
     clips = [clip for card in cards.values() for clip in _without_copies(_of_people(card, leftovers), leftovers)]
     road = [
         clip

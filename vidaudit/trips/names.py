@@ -23,6 +23,7 @@ class Make:
     roles: dict[str, Role] = field(default_factory=dict)
     embeds_gps: bool = False
     fps: float | None = None  # of its raw streams
+    folder: str = ""  # a pattern that its path must hold, where its names are like anyone's
 
 
 _FIR: dict[str, Role] = {"F": "road", "I": "cabin", "R": "rear"}
@@ -50,6 +51,7 @@ MAKES = (
         "DDPai",
         r"(?:(?P<event>G_)|(?P<lapse>[QS]_))?(?P<stamp>\d{14})_\d{4}(?:_\d\d)?(?:_(?P<channel>A)|_[LX])?",
         {"": "road"},
+        folder=r"(?i)/\d{3}(video|gps)/",
     ),
     Make(
         "Vantrue",
@@ -128,8 +130,10 @@ class Name:
     is_copy: bool = False  # of lower quality
 
 
-def read_name(path: Path) -> Name:
-    return replace(name := _by_pattern(path), kind=_kind_of_folder(path) or name.kind)
+def read_name(path: Path, source: str | None = None) -> Name:
+    """`source` is the path below the scanned folder, which may be called Parking and be no camera's."""
+    name = _by_pattern(path)
+    return replace(name, kind=_kind_of_folder(path if name.make or not source else Path(source)) or name.kind)
 
 
 def _by_pattern(path: Path) -> Name:
@@ -137,7 +141,7 @@ def _by_pattern(path: Path) -> Name:
     if match := re.fullmatch(_OPENPILOT.pattern, joined):
         return _of_openpilot(match["series"] or "", int(match["count"] or 0), match["channel"].upper())
     for make, pattern in _PATTERNS:
-        if not (match := pattern.fullmatch(path.stem)):
+        if not (match := pattern.fullmatch(path.stem)) or not re.search(make.folder, path.as_posix()):
             continue
         groups = {key: value.upper() for key, value in match.groupdict().items() if value}
         stamp = _moment(groups.get("stamp", ""))

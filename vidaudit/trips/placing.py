@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from vidaudit.dates import DAY_S
+from vidaudit.dates import DAY_S, GPS_ERA_S
 from vidaudit.errors import InputError
 from vidaudit.sensors import columns
 from vidaudit.sensors.log import MAX_DURATION_S
@@ -40,7 +40,8 @@ def place_logs(recordings: list[Recording], drafts: list[Draft], leftovers: Left
         for draft in filmed if recording.is_flight else ():
             # Footage beside a flight log must not pass for a drive, even where the log does not fit it.
             draft.is_flight |= draft.card == home_of(recording.found)
-        if recording.of_card and (filmed or recording.log.duration_s > MAX_DURATION_S):
+        _unroll(filmed, recording)
+        if recording.of_card and (filmed or recording.log.duration_s - recording.log.skip_s > MAX_DURATION_S):
             _give_each_its_own(recording, filmed, leftovers)
             continue
         try:
@@ -157,8 +158,19 @@ def _give_each_its_own(recording: Recording, drafts: list[Draft], leftovers: Lef
             recording.log, skip_s=max(-at_s, 0), duration_s=min(draft.duration_s - at_s, recording.log.duration_s)
         )
         _attach(replace(recording, log=own), draft, at_s)
-    if not fitting:
+    if not drafts:
+        leftovers.fault(recording.found, "it spans more than a week, and is read only beside its videos; split it")
+    elif not fitting:
         leftovers.skip(recording.found, "a camera's log of footage that is not here")
+
+
+def _unroll(drafts: list[Draft], recording: Recording) -> None:
+    """A camera that takes its clock from a receiver whose week count rolled over is as far behind as that was."""
+    for draft in drafts if recording.utc_s else ():
+        if draft.local_s and abs(draft.local_s + GPS_ERA_S - (recording.utc_s or 0)) < DAY_S + recording.log.duration_s:
+            draft.local_s += GPS_ERA_S
+            offset_s = draft.first.config.utc_offset_s(draft.local_s)
+            draft.utc_s = None if offset_s is None else draft.local_s - offset_s
 
 
 def _with_its_clip(recording: Recording, board: _Board) -> bool:
@@ -278,10 +290,9 @@ def _attach(recording: Recording, draft: Draft, at_s: float, note: str | None = 
 
 
 def _alone(recording: Recording) -> Draft:
-    draft = Draft(
-        recording.found, home_of(recording.found), recording.log.duration_s, clock_is_sure=recording.clock_is_sure
-    )
-    _attach(recording, draft, 0.0)
+    found, log = recording.found, recording.log
+    draft = Draft(found, home_of(found), log.duration_s - log.skip_s, clock_is_sure=recording.clock_is_sure)
+    _attach(recording, draft, 0.0 - log.skip_s)
     return draft
 
 

@@ -60,7 +60,10 @@ def _read(found: Found, leftovers: Leftovers) -> Part | None:
     try:
         part = read.read_part(path, found.config.hints, _on_wrist(found), partial=True)
     except InputError as error:
-        leftovers.fault(found, error)
+        if found.named or read.has_log_suffix(path):
+            leftovers.fault(found, error)
+        else:
+            leftovers.skip(found, "not a sensor log that can be read")
         return None
     except MemoryError:
         leftovers.fault(found, OUT_OF_MEMORY)
@@ -111,6 +114,7 @@ def _recording(group: list[tuple[Found, Part]]) -> Recording:
         tuple(found.source for found in files),
         0.0,
         max(frame["t_s"][-1] for frame in (log.imu, log.gps) if frame.height),
+        log.gps["t_s"][0] if parts[0].of_card else 0.0,
         format=parts[0].format,
         has_imu=not log.imu.is_empty(),
         has_gps=not log.gps.is_empty(),

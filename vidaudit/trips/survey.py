@@ -11,7 +11,7 @@ from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 from vidaudit import dates
-from vidaudit.errors import InputError, Problem
+from vidaudit.errors import InputError, Problem, UsageError
 from vidaudit.sensors import read
 from vidaudit.sheets import lying_in
 from vidaudit.text import tidy_name
@@ -19,6 +19,7 @@ from vidaudit.trips.clips import VIDEO_SUFFIXES, Clip, ProbeAll, read_clips, sid
 from vidaudit.trips.config import Rest
 from vidaudit.trips.discover import Found, Leftovers, date_order_for, discover
 from vidaudit.trips.draft import Draft
+from vidaudit.trips.duties import may_be_of_flights
 from vidaudit.trips.flight_signs import FlightSigns
 from vidaudit.trips.joining import join_clips
 from vidaudit.trips.names import is_card_folder
@@ -30,6 +31,7 @@ from vidaudit.trips.trip import Survey, Trip
 
 _UNREAD = {
     **dict.fromkeys((".lrv", ".thm"), "a preview"),
+    **dict.fromkeys((".bak", ".orig", ".tmp", ".old"), "a backup"),
     **dict.fromkeys((".zip", ".7z", ".tar", ".tgz"), "an archive; unpack it to have it audited"),
     **dict.fromkeys((".xls", ".xlsx", ".ods"), "a spreadsheet; save it as CSV if it is a log"),
 }
@@ -53,6 +55,7 @@ def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = Non
     drafts = place_logs(read_recordings(logs, leftovers), drafts, leftovers)
     drafts.sort(key=lambda draft: draft.first.source)
     _blame_logs([*sidecars, *logs], drafts, leftovers)
+    logs = [found for found in logs if read.has_log_suffix(found.path)]
     signs = FlightSigns(logs, drafts, leftovers, lambda found: duties.has_pilots(_rostered(duties, found)))
     trips = [_trip(draft, duties, signs, leftovers) for draft in drafts]
     _check_rests(drafts, trips, leftovers)
@@ -76,6 +79,8 @@ def _roster_in(paths: Sequence[Path], leftovers: Leftovers) -> Roster:
             raise InputError(f"{leftovers.source(found[1])} is a roster too; choose one with --roster")
         return Roster(found[0], date_order_for(found)) if found else Roster()
     except InputError as error:
+        if any(map(may_be_of_flights, found)):  # it may be the only sign that they are
+            raise UsageError(f"{found[0]}: {error}") from error
         leftovers.problems.append(Problem(leftovers.source(found[0]), f"{error}; no names were taken from it"))
         return Roster()
 
@@ -114,7 +119,7 @@ def _check_rests(drafts: list[Draft], trips: list[Trip], leftovers: Leftovers) -
 def _by_kind(files: list[Found], roster: Path | None, leftovers: Leftovers) -> tuple[list[Found], ...]:
     videos, sidecars, logs = [], [], []
     for found in files:
-        suffix = found.path.suffix.lower()
+        suffix = ".bak" if found.path.name.endswith("~") else found.path.suffix.lower()
         if suffix in VIDEO_SUFFIXES:
             videos.append(found)
         elif sidecar_name(found.path):

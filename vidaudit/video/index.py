@@ -12,6 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from av.packet import Packet
 from av.video.stream import VideoStream
+from numpy.lib.stride_tricks import sliding_window_view
 
 from vidaudit import spans
 from vidaudit.errors import InputError
@@ -44,6 +45,7 @@ _MAX_FRAMES = 6_000_000
 _RESTART_BACK_S = 1.0  # reordering moves time back by less
 _RESTART_FORWARD_S = 600.0  # recorders start a new file rather than pause this long
 _GAP_S = 1.0
+_REORDER_FRAMES = 8
 _ASTRAY_FRAMES = 5.5
 _DECODING_TIMES = ("avi", "asf")  # they hold no display times, and FFmpeg guesses wrongly
 # H.264 and HEVC escape runs of zeros, so a long one is a lost sector. Short ones can be padding.
@@ -124,7 +126,10 @@ def index_video(path: Path, track: int = 0, fps: float | None = None) -> FrameIn
         times[order] = _counted_on(times if form in _DECODING_TIMES else times[order], period_s)
     if form in ("mpegts", "mpeg"):
         steps = np.diff(times)
-        joins = np.flatnonzero((steps < -_RESTART_BACK_S) | (steps > _RESTART_FORWARD_S)) + 1
+        # Around a pause, reordered frames step far back too, but not to before those that came just ahead of them.
+        recent = sliding_window_view(np.pad(times, (_REORDER_FRAMES - 1, 0), "edge"), _REORDER_FRAMES).min(axis=1)
+        back = (steps < -_RESTART_BACK_S) & (times[1:] < recent[:-1])
+        joins = np.flatnonzero(back | (steps > _RESTART_FORWARD_S)) + 1
         times = _end_to_end(np.split(times, joins), period_s)
         # Two recordings laid end to end break the count of transport packets, and nothing is lost.
         frames["whole"][np.maximum(joins[:, None] - [1, 2], 0)] = True

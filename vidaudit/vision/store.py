@@ -120,17 +120,17 @@ def _from_package_index(entry: dict[str, Any], folder: Path, advance: Callable[[
 
 def _from_hub(entry: dict[str, Any], folder: Path, advance: Callable[[float], object]) -> Path:
     """A safetensors file, or some of its tensors: its header says where each lies."""
-    from huggingface_hub import HfFileSystem, logging
+    from huggingface_hub import HfFileSystem, hf_hub_download, logging, utils
     from safetensors.numpy import save_file
 
     logging.set_verbosity_error()
+    if "tensors" not in entry:  # which the hub's own cache may have
+        utils.disable_progress_bars()
+        path = Path(hf_hub_download(entry["repo"], entry["file"], revision=entry["commit"]))
+        advance(entry["megabytes"])
+        return path
     path = folder / entry["file"]
     with HfFileSystem().open(f"{entry['repo']}@{entry['commit']}/{entry['file']}", block_size=_BLOCK_BYTES) as remote:
-        if "tensors" not in entry:
-            with path.open("wb") as file:
-                while block := remote.read(_BLOCK_BYTES):
-                    advance(file.write(block) / 1e6)
-            return path
         header = json.loads(remote.read(int.from_bytes(remote.read(8), "little")))
         first, arrays = remote.tell(), {}
         wanted = sorted((each["data_offsets"], key) for key, each in header.items() if key.startswith(entry["tensors"]))
