@@ -1,7 +1,7 @@
 """What each part adds and costs: python -m benchmarks.ablation WORK [--write]
 
 It judges the signals that `benchmarks.accuracy WORK` stored again, with one part switched off. Dense samples stay
-where the whole product took them. For the classifiers it scans the unchanged clips with 0.1.0's, taken from git.
+where the whole product took them. For the classifiers it scans them all with 0.1.0's, taken from git.
 """
 
 import subprocess
@@ -92,6 +92,9 @@ def before_retraining(kind: str, clips: list[Clip], work: Path, workers: Workers
     old = {"classifiers": tuple(as_released(path, folder / "heads") for path in SHIPPED_MODELS.classifiers)}
     old["eyes"] = as_released(SHIPPED_MODELS.eyes, folder / "eyes")
     for name, own, models in folds(clips, work):
+        (folder / name).mkdir(exist_ok=True)
+        if not (footage := folder / name / "footage").exists():
+            footage.symlink_to(work.absolute() / name / "footage")
         stores.append(scan_clips(own, folder / name, workers, replace(models, **{kind: old[kind]})))
     return as_scanned(clips, stores)
 
@@ -107,14 +110,13 @@ def main(work: Path, write: bool) -> None:
     clips, rows = [clip for clip in scanned.clips if clip.name in scanned.records], []
     cost = costs(scanned, stores)
     with Workers() as workers:
-        for part, changes in WITHOUT.items():
-            tasks = [workers.submit(judged_with, store.path, changes, timeout_s=3600) for store in stores]
-            run = Run(clips, scanned.records, pl.concat(task.result() for task in tasks))
-            rows.append(
-                [part, counts(run, unchanged), counts(run, lambda clip: bool(clip.change)), cost.get(part, "0")]
-            )
-        for part, kind in RETRAINED.items():
-            rows.append([part, counts(before_retraining(kind, real, work, workers), unchanged), "–", "0"])
+        for part in (*WITHOUT, *RETRAINED):
+            if part in RETRAINED:
+                run = before_retraining(RETRAINED[part], clips, work, workers)
+            else:
+                tasks = [workers.submit(judged_with, store.path, WITHOUT[part], timeout_s=3600) for store in stores]
+                run = Run(clips, scanned.records, pl.concat(task.result() for task in tasks))
+            rows.append([part, counts(run, unchanged), counts(run, lambda c: bool(c.change)), cost.get(part, "0")])
     print(text := table(["Without", "Unchanged: found, false", "Changed: found, false", "ms a second"], rows))
     if write:
         write_figures("ablation", text)

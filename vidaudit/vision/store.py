@@ -45,7 +45,9 @@ def network_path(name: str, device: str, models: ModelSet) -> Path:
 def ensure_networks(models: ModelSet = SHIPPED_MODELS) -> None:
     """Fetch and convert whatever is missing. Several processes may do so at once."""
     sizes = {name: entry["megabytes"] for name, entry in manifest()["sources"].items() if _missing(name, models)}
-    with tqdm(total=sum(sizes.values()), bar_format=_PROGRESS, disable=None if sizes else True, leave=False) as bar:
+    if not sizes:
+        return
+    with tqdm(total=sum(sizes.values()), bar_format=_PROGRESS, disable=None, leave=False) as bar:
         for source in sizes:
             folder = next(iter(_paths(source, models).values())).parent
             folder.mkdir(parents=True, exist_ok=True)
