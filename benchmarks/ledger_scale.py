@@ -17,9 +17,9 @@ import numpy as np
 
 from benchmarks import report_scale
 from samples.portrait import acting, cab, write_video
+from vidaudit.results.decisions import Anchor, Verdict
 from vidaudit.results.folder import Results
 from vidaudit.results.summary import Summary
-from vidaudit.results.verdicts import Anchor, Verdict
 
 STORED, VERDICTS, NEW = 5000, 10_000, 100
 

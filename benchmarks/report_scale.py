@@ -74,7 +74,7 @@ def signals(rng: np.random.Generator) -> Signals:
 
 
 def store_judged(results: Results, record: TripRecord, own: Signals, policy) -> None:
-    results.save(*with_verdicts(*judged(record, own, policy), Verdicts(results)), own)
+    results.save(*with_verdicts(*judged(record, own, policy), Verdicts(results), own), own)
 
 
 def build(folder: Path, trips: int, footage: Path) -> int:

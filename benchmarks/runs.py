@@ -14,7 +14,7 @@ from vidaudit.results.folder import Results
 from vidaudit.results.judging import judged
 from vidaudit.results.records import TripRecord
 from vidaudit.rules.policy import load_policy, stored_policy
-from vidaudit.scan import Options, scan
+from vidaudit.scanning import Options, scan
 from vidaudit.scoring.estimates import Scores
 from vidaudit.scoring.score import LABELLED, score
 from vidaudit.settings import overlay

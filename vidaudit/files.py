@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from vidaudit.errors import UsageError
+
 PARTIAL = ".partial-"
 RESULTS_MARKER = ".vidaudit-results"  # a folder that holds this file is ours, and never footage
 _CTIME_IS_BIRTH = os.name == "nt"
@@ -34,6 +36,14 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, data: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(data)
+
+
+def new_folder(path: Path) -> None:
+    """Private, and empty: what an earlier export left in it would be passed on with this one."""
+    if path.exists() and any(path.iterdir()):
+        raise UsageError(f"{path}: is not empty; name a new folder")
+    path.mkdir(parents=True, exist_ok=True)
+    path.chmod(0o700)
 
 
 def change_mark(path: Path) -> tuple[int, ...]:

@@ -46,6 +46,25 @@ ROAD_COLUMNS = frozenset({"textured_share", "still_share"})
 COLUMNS = PICTURE_COLUMNS | PERSON_COLUMNS | LOG_COLUMNS | ROAD_COLUMNS
 
 
+_GESTURES = [f"{measure}_{name}" for measure in ("score", "degree") for name in OBJECTS]
+_TYPES: dict[type[pl.DataType], tuple[str, ...]] = {
+    pl.String: ("trip", "stream", "seat"),
+    pl.Float64: ("t_s", "until_s", "lat_deg", "lon_deg", "speed_ms", "altitude_m"),
+    pl.Boolean: ("glance", "closely", "decoded", "present"),
+    pl.Int32: ("file_number", "place", "people"),
+}
+_TYPED = {name: kind for kind, names in _TYPES.items() for name in names}
+STORED_COLUMNS = [*_TYPED, *sorted(COLUMNS - set(_TYPED)), *_GESTURES]
+
+
+def as_stored(table: pl.DataFrame, taught: Collection[str] = ()) -> pl.DataFrame:
+    """With every column and one type for each, so that all trips' files read as one table."""
+    names = [*STORED_COLUMNS, *sorted({*table.columns, *taught} - set(STORED_COLUMNS))]
+    return table.with_columns(**dict.fromkeys(set(names) - set(table.columns))).select(
+        pl.col(name).cast(_TYPED.get(name, pl.Float32)) for name in names
+    )
+
+
 def column(table: pl.DataFrame, name: str, taught: Collection[str] = ()) -> np.ndarray:
     """NaN where a value, or the whole column, is absent. A name that is not declared is a `KeyError`."""
     if name not in COLUMNS and all(name not in object_columns(each) for each in taught):
@@ -79,7 +98,7 @@ class Signals:
 
     @classmethod
     def from_table(cls, table: pl.DataFrame) -> "Signals":
-        streams = table.partition_by("stream", as_dict=True, include_key=False)
+        streams = table.drop("trip", strict=False).partition_by("stream", as_dict=True, include_key=False)
         return cls(
             **{
                 str(name): pl.DataFrame([column for column in rows if column.null_count() < rows.height])

@@ -11,3 +11,4 @@ Phase = Literal["parked", "taxi", "take-off", "climb", "cruise", "descent", "app
 
 SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high", "critical")
 PILOTS = ("left", "right")
+OF_THE_CREW = ("crew_asleep", "deck_unattended")  # these are filed under one seat, but are not that pilot's alone

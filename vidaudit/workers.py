@@ -3,9 +3,12 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
 from typing import Any, Self
 
 from pebble import ProcessExpired, ProcessPool
@@ -14,6 +17,7 @@ from vidaudit.errors import OUT_OF_MEMORY, AuditError, InputError, as_a_bug
 
 TIMEOUT_S = 300.0
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_starting = threading.Lock()
 
 
 class WorkerLost(InputError):
@@ -27,12 +31,27 @@ def core_count() -> int:
     return thread_pool_size()
 
 
+class _Process(SpawnProcess):
+    def start(self) -> None:
+        """Without running the user's script again, which no task needs and which may itself start a scan."""
+        with _starting:
+            script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = script
+
+
+class _Context(SpawnContext):
+    Process = _Process
+
+
 class Workers:
     def __init__(self, jobs: int | None = None) -> None:
         self.jobs = jobs or core_count()
         self._unfinished: set[Future] = set()
         os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
-        spawn: Any = multiprocessing.get_context("spawn")  # forking a process that has threads can deadlock
+        spawn: Any = _Context()  # forking a process that has threads can deadlock
         self._pool = ProcessPool(self.jobs, initializer=_start_worker, context=spawn)  # starts on first use
 
     def __enter__(self) -> Self:

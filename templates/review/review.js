@@ -1,22 +1,23 @@
-// The review page. Text from the audit is only ever set as text; the one piece of markup is the server's plot.
+// The queue and its verdicts. Text from the audit is only ever set as text; the only markup is the server's plots.
+
+import { listen } from "./keys.js";
+import * as player from "./player.js";
 
 const CHOICE_KEYS = "1234567890qwerty";
 const LISTED = 60; // items drawn on each side of the current one, of what may be tens of thousands
-const CUT_AHEAD = 2;
-const SPEEDS = [1, 2, 0.5];
+const CUT_AHEAD = 3;
+const LEAFING_MS = 100; // so that holding an arrow does not set a clip cutting for every item passed
+const FILTERS = { who: (item) => [item.who], title: (item) => [item.title], state: (item) => [item.state, ...item.flags] };
 
 const $ = (id) => document.getElementById(id);
-const clip = $("clip");
+const isWaiting = (item) => item.state === "waiting";
 
-let items = [];
-let choices = [];
-let at = 0; // items.length when nothing is left
-let shown = null; // the details on screen; verdict keys do nothing without them
+let [all, items, choices, scope] = [[], [], [], ""]; // `items` are those that pass the filters
+let item; // the one on screen, if any is left
+let shown = null; // its details
+let seen = null; // the same, once there has been time to see the event. No verdict is taken before.
 let saving = false;
-let marks = null; // where a missed behaviour starts and ends in a spot check
 let scoresTimer;
-let cuttingAhead = new AbortController();
-const given = []; // places of this visit's verdicts, for undo
 
 function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
@@ -29,12 +30,8 @@ function pair(name, ...value) {
   return row;
 }
 
-function address(kind, item) {
-  return `${kind}/${encodeURIComponent(item.id)}`;
-}
-
 async function ask(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), keepalive: true };
   const response = await fetch(path, body ? post : {}).catch(() => {
     throw new Error("vidaudit review has stopped; start it again and open the new address");
   });
@@ -42,33 +39,51 @@ async function ask(path, body) {
   return response.json();
 }
 
+const address = (kind, of) => `${kind}/${encodeURIComponent(of?.id ?? "")}`;
+
 function complain(text) {
   $("error").textContent = text;
   $("error").hidden = !text;
 }
 
-function verdictWords({ decision, seen }) {
-  const word = decision[0].toUpperCase() + decision.slice(1);
-  return seen ? `${word}: ${seen.toLowerCase()}` : word;
-}
-
 function drawList() {
+  const at = item ? items.indexOf(item) : items.length;
   const first = Math.max(at - LISTED, 0);
-  const rows = items.slice(first, at + LISTED).map((item, offset) => {
-    const row = element("li", "", `${item.grade} ${item.verdict ? "decided" : ""}`);
-    const decision = item.verdict?.decision ?? "";
-    row.append(element("b", item.title), element("small", decision, decision), element("bdi", item.who));
-    if (first + offset === at) row.setAttribute("aria-current", "true");
-    row.onclick = () => show(first + offset);
+  const rows = items.slice(first, at + LISTED).map((each) => {
+    const row = element("li", "", `${each.grade} ${isWaiting(each) ? "" : "decided"}`);
+    const state = element("small", isWaiting(each) ? "" : each.state, each.state);
+    row.append(element("b", each.title), state, element("bdi", [each.who, ...each.flags].join(" · ")));
+    if (each === item) row.setAttribute("aria-current", "true");
+    row.onclick = () => show(each);
     return row;
   });
   $("list").replaceChildren(...rows);
-  rows[Math.min(at - first, rows.length - 1)]?.scrollIntoView({ block: "nearest" });
+  const row = rows[Math.min(at - first, rows.length - 1)];
+  if (row) $("list").scrollTop = row.offsetTop - $("list").clientHeight / 2;
 
-  const count = (some) => `${some.filter((item) => item.verdict).length} of ${some.length}`;
-  const [events, checks] = [true, false].map((flagged) => items.filter((item) => !!item.behaviour === flagged));
+  const count = (some) => `${some.length - some.filter(isWaiting).length} of ${some.length}`;
+  const [events, checks] = [true, false].map((flagged) => items.filter((each) => !!each.behaviour === flagged));
   $("progress").textContent = `${count(events)} events · ${count(checks)} spot checks`;
-  $("done").value = items.filter((item) => item.verdict).length / (items.length || 1);
+  $("done").value = 1 - items.filter(isWaiting).length / (items.length || 1);
+
+  const limits = [scope, ...Object.keys(FILTERS).map((name) => $(`by-${name}`).value)].filter(Boolean).join(", ");
+  $("filtered").hidden = !limits;
+  $("filtered").textContent = `Filtered: ${limits}. Other events may still be waiting.`;
+  $("left").textContent = limits ? "Nothing is left under this filter" : "Nothing is left to review";
+}
+
+function drawFilters() {
+  for (const [name, of] of Object.entries(FILTERS)) {
+    const [select, chosen] = [$(`by-${name}`), $(`by-${name}`).value];
+    const values = [...new Set([chosen, ...all.flatMap(of)])].filter(Boolean).sort((a, b) => a.localeCompare(b));
+    select.replaceChildren(select.options[0], ...values.map((value) => new Option(value, value)));
+    select.value = chosen;
+  }
+}
+
+function filter() {
+  const wanted = Object.entries(FILTERS).map(([name, of]) => [$(`by-${name}`).value, of]);
+  items = all.filter((each) => wanted.every(([value, of]) => !value || of(each).includes(value)));
 }
 
 async function drawScores() {
@@ -84,202 +99,176 @@ async function drawScores() {
   );
 }
 
-function drawExtent() {
-  const { length_s, start_s, end_s } = shown?.clip ?? {};
-  const [from, to] = items[at].behaviour ? [start_s, end_s] : (marks ?? []);
-  $("extent").hidden = from === undefined;
-  $("extent").style.left = `${(100 * from) / length_s}%`;
-  $("extent").style.width = `${(100 * (to - from)) / length_s}%`;
-}
-
-function drawHeading(item) {
+function drawControls() {
   $("title").textContent = item.title;
   $("grade").textContent = $("grade").className = item.grade;
-  $("verdict").textContent = item.verdict ? `${verdictWords(item.verdict)} · ${item.verdict.by}` : "";
-  $("verdict").className = item.verdict?.decision ?? "";
-  $("comment").value = item.verdict?.comment ?? "";
-  $("confirm").lastChild.textContent = item.behaviour ? "Confirm" : "Clean: nothing happens";
-  $("dismiss").hidden = !item.behaviour;
-  $("marking").hidden = !!item.behaviour;
-  $("instead").textContent = item.behaviour ? "Or it is" : "Or I see";
-  $("undo").disabled = !given.length && !item.verdict;
-  choices.forEach((choice) => (choice.button.disabled = choice.name === item.behaviour));
+  $("verdict").textContent = isWaiting(item) ? "" : [item.state, ...item.flags].join(" · ");
+  $("verdict").className = item.state;
+  $("item").className = item.behaviour ? "event" : "stretch";
+  $("instead").textContent = !item.behaviour ? "Or I see" : player.marks ? "Add, as marked" : "Or it is";
+  for (const button of document.querySelectorAll("[data-action]")) button.disabled = !seen;
+  for (const { button, title } of choices) button.disabled = !seen || (title === item.title && !player.marks);
 }
 
-async function show(place) {
-  at = Math.max(0, Math.min(place, items.length));
-  const item = items[at];
-  shown = marks = null;
-  clip.removeAttribute("src");
-  clip.load();
+async function drawDetails() {
+  const own = item;
+  const details = await ask(address("item", own)).catch((error) => complain(error.message));
+  if (!details || own !== item) return null;
+  Object.assign(item, details.line);
+  $("reason").textContent = details.reason;
+  $("plot").innerHTML = details.plot ?? "";
+  $("speed").innerHTML = details.speed ?? "";
+  $("facts").replaceChildren(...details.facts.map(([name, value]) => pair(name, value)));
+  $("history").replaceChildren(
+    ...details.history.map(({ what, by, comment, undone }) => {
+      const row = element("li", "", undone ? "undone" : "");
+      row.append(element("b", what), " ", element("small", by), element("p", undone ? "" : comment));
+      return row;
+    }),
+  );
+  drawControls();
+  return (shown = details);
+}
+
+async function show(next, waitMs = 0) {
+  if (!(await saveComment())) return;
+  [item, shown, seen] = [next, null, null];
+  player.clear();
   drawList();
   $("item").hidden = !item;
   $("finished").hidden = !!item;
   if (!item) return;
 
   delete $("item").dataset.id;
-  drawHeading(item);
-  drawExtent();
-  $("still").hidden = true;
-  for (const id of ["reason", "plot", "facts", "waiting"]) $(id).replaceChildren();
-  const details = await ask(address("item", item)).catch((error) => complain(error.message));
-  if (!details || item !== items[at]) return;
-
-  shown = details;
+  for (const id of ["reason", "plot", "speed", "facts", "history"]) $(id).replaceChildren();
+  drawControls();
+  const details = await drawDetails();
+  if (!details) return;
   $("item").dataset.id = item.id;
-  $("reason").textContent = details.reason;
-  $("plot").innerHTML = details.plot ?? "";
-  $("facts").replaceChildren(...details.facts.map(([name, value]) => pair(name, value)));
-  $("waiting").textContent = details.clip ? "Cutting the clip…" : "No camera was recording at this time.";
-  drawExtent();
-  // Wait a moment, so that leafing through the queue does not set a clip cutting for every item passed.
-  if (details.clip) setTimeout(() => shown === details && (clip.src = address("clip", item)), 100);
+  player.play(item.id, details, { waitMs, onPlaying: cutAhead, onSeen: () => ((seen = details), drawControls()) });
 }
 
-function nextWaiting(from) {
-  const later = items.findIndex((item, place) => place >= from && !item.verdict);
-  const place = later < 0 ? items.findIndex((item) => !item.verdict) : later;
-  return place < 0 ? items.length : place;
+function cutAhead() {
+  const ahead = items.slice(items.indexOf(item) + 1).filter(isWaiting).slice(0, CUT_AHEAD);
+  ask(`cut?${new URLSearchParams(ahead.map(({ id }) => ["id", id]))}`, {}).catch(() => {});
 }
 
-async function change(place, kind, body) {
+const nextWaiting = () => items.slice(items.indexOf(item) + 1).find(isWaiting) ?? items.find(isWaiting);
+
+// An answer may add an event to its trip, or take one away.
+function takeIn({ trip, lines }) {
+  const fresh = new Map(lines.map((line) => [line.id, line]));
+  const gone = new Set(all.filter((each) => each.trip === trip && !fresh.has(each.id)));
+  for (const each of all) {
+    Object.assign(each, fresh.get(each.id));
+    fresh.delete(each.id);
+  }
+  const update = (some) => some.toSpliced(some.indexOf(item) + 1, 0, ...fresh.values()).filter((each) => !gone.has(each));
+  [all, items] = [update(all), update(items)];
+  drawFilters();
+  drawList();
+}
+
+async function send(kind, body, saved) {
   saving = true;
   try {
-    items[place] = await ask(address(kind, items[place]), body);
+    const reply = await ask(address(kind, item), body);
+    if (body.comment?.trim() === $("comment").value.trim()) $("comment").value = "";
+    $("saved").textContent = saved;
+    takeIn(reply);
     complain("");
     clearTimeout(scoresTimer);
     scoresTimer = setTimeout(drawScores, 700);
-    return true;
+    return reply;
   } catch (error) {
     complain(`Not saved: ${error.message}.`);
-    return false;
+    if (item) await ask(address("item", item)).then(drawDetails, () => {});
+    return null;
   } finally {
     saving = false;
   }
 }
 
-async function decide(action, seen = null) {
-  if (!shown || saving) return;
-  const place = at;
-  if (await change(place, "verdict", { action, seen, seen_s: marks, comment: $("comment").value })) {
-    given.push(place);
-    $("saved").textContent = `Saved · ${items[place].title} · ${verdictWords(items[place].verdict)}`;
-    show(nextWaiting(place + 1));
-  }
+// False if it could not be saved, so that it stays on screen.
+async function saveComment() {
+  const comment = $("comment").value.trim();
+  return !item || !comment || (!saving && !!(await send("verdict", { action: "noted", comment }, "Comment saved")));
+}
+
+// Binds the verdict to what is on screen now.
+function verdict(answer) {
+  const on = seen;
+  return async () => {
+    if (!on || on !== seen || saving) return ($("saved").textContent = "Not saved: watch the clip first");
+    const action = answer.seen && item.behaviour && player.marks ? "add" : answer.action;
+    const body = { ...answer, action, seen_s: player.marks, on: $("day").value || null, comment: $("comment").value, after: shown.changes };
+    if (!(await send("verdict", body, `Saved · ${item.title} · ${item.who}`))) return;
+    if (!["add", "coached", "disputed"].includes(action)) return show(nextWaiting());
+    player.unmark();
+    drawDetails();
+  };
 }
 
 async function undo() {
-  const place = items[at]?.verdict ? at : given.at(-1);
-  if (place === undefined || saving) return;
-  if (await change(place, "undo", {})) {
-    if (given.includes(place)) given.splice(given.lastIndexOf(place), 1);
-    $("saved").textContent = "Undone.";
-    show(place);
+  const reply = !saving && (await saveComment()) && (await send("undo", {}, "Undone"));
+  if (!reply) return;
+  const undone = all.find(({ id }) => id === reply.id);
+  if (undone && !items.includes(undone)) items = [undone, ...items];
+  show(undone ?? nextWaiting());
+}
+
+function marker(edge) {
+  const [at, on] = [player.now(), item];
+  return () => on && on === item && (player.mark(edge, at), drawControls());
+}
+
+const leaf = (by) => () => show(items[(item ? items.indexOf(item) : items.length) + by] ?? item, LEAFING_MS);
+
+function wire() {
+  const commands = { u: () => undo, i: () => marker(0), o: () => marker(1), f: () => player.changeSpeed };
+  const unmark = () => item && (player.unmark(), drawControls());
+  const atOnce = { n: () => $("comment").focus(), " ": player.toggle, ",": () => player.step(-1), ".": () => player.step(1), escape: unmark };
+  Object.assign(atOnce, { arrowleft: leaf(-1), arrowup: leaf(-1), arrowright: leaf(1), arrowdown: leaf(1) });
+
+  choices.forEach((choice, place) => {
+    choice.button = element("button", choice.title);
+    Object.assign(choice.button.dataset, { action: "relabel", seen: choice.name });
+    if (CHOICE_KEYS[place]) choice.button.prepend(element("kbd", CHOICE_KEYS[place].toUpperCase()), " ");
+  });
+  $("choices").replaceChildren(...choices.map((choice) => choice.button));
+  const buttons = [...document.querySelectorAll("[data-action]")];
+  const keyOf = (button) => button.querySelector("kbd")?.textContent.toLowerCase();
+  for (const button of buttons) {
+    button.onclick = () => verdict({ ...button.dataset })();
+    commands[keyOf(button)] = () => {
+      const offered = buttons.find((each) => keyOf(each) === keyOf(button) && each.offsetParent && !(seen && each.disabled));
+      return offered ? verdict({ ...offered.dataset }) : () => {};
+    };
   }
-}
+  for (const button of document.querySelectorAll("[data-key]")) button.onclick = atOnce[button.dataset.key] ?? (() => commands[button.dataset.key]()());
+  listen($("comment"), commands, atOnce);
 
-function mark(edge) {
-  if (!shown?.clip || items[at].behaviour) return;
-  const whole = [0, shown.clip.length_s];
-  marks = (marks ?? whole).with(edge, clip.currentTime);
-  if (marks[0] >= marks[1]) marks = whole.with(edge, clip.currentTime);
-  drawExtent();
-}
-
-function changeSpeed() {
-  const speed = SPEEDS[(SPEEDS.indexOf(clip.playbackRate) + 1) % SPEEDS.length];
-  clip.playbackRate = clip.defaultPlaybackRate = speed;
-  $("speed").textContent = `${speed}×`;
-}
-
-const back = () => show(at - 1);
-const skip = () => show(Math.min(at + 1, Math.max(at, items.length - 1)));
-const keys = {
-  c: () => decide("confirm"),
-  d: () => decide("dismiss"),
-  u: undo,
-  n: () => $("comment").focus(),
-  i: () => mark(0),
-  o: () => mark(1),
-  f: changeSpeed,
-  " ": () => (clip.paused ? clip.play().catch(() => {}) : clip.pause()),
-  arrowleft: back,
-  arrowup: back,
-  arrowright: skip,
-  arrowdown: skip,
-};
-
-document.onkeydown = (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (event.target === $("comment")) {
-    if (event.key === "Enter" || event.key === "Escape") $("comment").blur();
-    return;
+  $("comment").onkeydown = async ({ key, isComposing }) => {
+    if (isComposing || (key !== "Enter" && key !== "Escape")) return;
+    $("comment").blur();
+    if (!isWaiting(item) && (await saveComment())) drawDetails();
+  };
+  for (const name of Object.keys(FILTERS)) {
+    $(`by-${name}`).onchange = ({ target }) => (target.blur(), filter(), show(items.find(isWaiting) ?? items[0]));
   }
-  // Where the layout gives no such letter or digit, as in Cyrillic or French, the key's place decides.
-  const act = keys[event.key.toLowerCase()] ?? (/^[a-z]$/i.test(event.key) ? null : keys[placeOf(event.code)]);
-  if (!act) return;
-  event.preventDefault();
-  // A held key must never hand out verdicts.
-  if (!event.repeat || event.key.startsWith("Arrow")) act();
-};
-
-function placeOf(code) {
-  return code.replace(/^(Key|Digit)/, "").toLowerCase();
-}
-
-clip.onloadeddata = () => {
-  $("waiting").textContent = "";
-  // A browser opens few connections, and a verdict must never queue behind these. The cutting goes on.
-  cuttingAhead.abort();
-  cuttingAhead = new AbortController();
-  const ahead = items.slice(at + 1).filter((item) => !item.verdict);
-  for (const item of ahead.slice(0, CUT_AHEAD)) {
-    fetch(address("clip", item), { method: "HEAD", signal: cuttingAhead.signal }).catch(() => {});
-  }
-};
-
-clip.onerror = async () => {
-  const [item, details] = [items[at], shown];
-  if (!details || !clip.getAttribute("src")) return;
-  const response = await fetch(address("clip", item)).catch(() => null);
-  const cause = !response ? "vidaudit review has stopped" : response.ok ? "this browser cannot play H.264" : await response.text();
-  if (details !== shown) return;
-  $("waiting").textContent = `No clip: ${cause}.`;
-  $("still").onload = () => ($("still").hidden = details !== shown);
-  $("still").src = address("still", item);
-};
-
-$("bar").onclick = (event) => {
-  const { left, width } = $("bar").getBoundingClientRect();
-  if (clip.duration) clip.currentTime = ((event.clientX - left) / width) * clip.duration;
-};
-
-function movePlayhead() {
-  $("playhead").style.left = `${(100 * clip.currentTime) / (clip.duration || 1)}%`;
-  requestAnimationFrame(movePlayhead);
+  addEventListener("pagehide", saveComment);
 }
 
 async function start() {
   const queue = await ask("queue");
-  ({ items, choices } = queue);
+  ({ items: all, choices, scope } = queue);
   $("audit").textContent = queue.audit;
   $("reviewer").textContent = queue.reviewer;
-  choices.forEach((choice, place) => {
-    const key = CHOICE_KEYS[place];
-    choice.button = element("button", choice.title);
-    choice.button.onclick = () => decide("relabel", choice.name);
-    if (key) {
-      choice.button.prepend(element("kbd", key.toUpperCase()), " ");
-      keys[key] = choice.button.onclick;
-    }
-  });
-  $("choices").replaceChildren(...choices.map((choice) => choice.button));
-  $("confirm").onclick = keys.c;
-  $("dismiss").onclick = keys.d;
-  $("undo").onclick = undo;
-  movePlayhead();
-  show(nextWaiting(0));
-  drawScores();
+  wire();
+  drawFilters();
+  filter();
+  await show(nextWaiting());
+  scoresTimer = setTimeout(drawScores, 1500);
 }
 
 start().catch((error) => complain(error.message));

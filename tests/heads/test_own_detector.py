@@ -4,7 +4,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from vidaudit.errors import UsageError
-from vidaudit.scan import check_objects
+from vidaudit.scanning import check_objects
 from vidaudit.video.picture import Picture
 from vidaudit.vision.detector import Box
 from vidaudit.vision.networks import Networks

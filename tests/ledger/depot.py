@@ -13,8 +13,9 @@ from click.testing import CliRunner
 from samples.portrait import write_video
 from tests.rules.stories import ATTENTIVE, SHUT
 from vidaudit.cli import main
+from vidaudit.results.decisions import Verdict
 from vidaudit.results.folder import Results
-from vidaudit.results.verdicts import Verdict, Verdicts, anchors_of, event_span
+from vidaudit.results.verdicts import Verdicts, anchors_of, event_span
 from vidaudit.video.reader import read_frames
 from vidaudit.workers import Workers
 

@@ -72,7 +72,7 @@ def test_a_choice_that_fits_nothing_says_what_would(report, tmp_path):
         (["--from", "2032-01-01"], "they run from 2031-03-10 to 2031-03-12"),
         (["--from", "2031-03-12", "--to", "2031-03-10"], "is after --to"),
         (["--policy", "cockpit"], "these trips need fleet"),
-        (["--lookup", "BCDF-GHJK"], "give either"),
+        (["--lookup", "BCDF-GHJK"], "give --out FILE"),
     ]:
         result = report("x.html", *options)
         assert result.exit_code == 2 and advice in result.stderr

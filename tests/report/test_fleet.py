@@ -9,7 +9,8 @@ from tests.report.made_up import MONDAY, add_trip, digest, event
 from vidaudit.errors import Problem
 from vidaudit.report import accuracy, limits, render, safety, tally
 from vidaudit.report.order import worst_first
-from vidaudit.results.verdicts import Verdict, Verdicts, anchors_of
+from vidaudit.results.decisions import Verdict
+from vidaudit.results.verdicts import Verdicts, anchors_of
 from vidaudit.scoring.estimates import Estimate, Measures
 
 

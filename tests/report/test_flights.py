@@ -12,9 +12,11 @@ from tests.report.made_up import add_flight, add_trip, digest, event
 from vidaudit.cli import main
 from vidaudit.errors import AuditError, Problem
 from vidaudit.report.pseudonyms import KEY_FILE, Pseudonyms
+from vidaudit.report.selection import Selection
+from vidaudit.results.decisions import Verdict
 from vidaudit.results.folder import Results
 from vidaudit.results.records import Provenance
-from vidaudit.results.verdicts import Verdict, Verdicts, anchors_of
+from vidaudit.results.verdicts import Verdicts, anchors_of
 from vidaudit.rules.policy import load_policy
 
 PLANTED = "Zzpilot QX4471 2031-07-19"
@@ -65,7 +67,7 @@ def everything_in(path):
 
 
 def test_a_planted_name_number_and_date_are_nowhere_in_what_is_shared(results, write):
-    lists = plant(results) | {"scope": PLANTED}
+    lists = plant(results) | {"selection": Selection((PLANTED,))}
     for path in write("shared.pdf", **lists) + write("shared.csv", **lists):
         text = everything_in(path).replace(".route", "")
         assert "eating" in text and "confirmed" in text
@@ -124,7 +126,7 @@ def test_rates_are_by_phase_and_seat_and_no_one_is_scored(results, write, read):
     assert "Climb 20 min 40 min 1 1 3.0 Eating or drinking 2" in summary
     assert "Cruise 1.0 h 1.0 h · · 0 " in summary
     assert "Descent 20 min none · · –" in summary
-    assert "Altitude, ft" in read(page, "flights")
+    assert "Height, ft" in read(page, "flights")
     assert "Safety score" not in read(page) and "week" not in read(page)
 
 

@@ -8,7 +8,8 @@ import pytest
 from tests.review.film import DRIVER, PASSENGER, InProcess, clock_s, detail, filmed_trip, is_marked
 from tests.scoring.trips import events_of
 from vidaudit.errors import InputError
-from vidaudit.evidence.gather import MAX_CLIP_S, clip_span, gather_stills, scene_of, start_clips
+from vidaudit.evidence.gather import gather_stills, start_clips
+from vidaudit.evidence.scenes import MAX_CLIP_S, clip_span, scene_of
 from vidaudit.signals import Signals
 from vidaudit.weights import SHIPPED_MODELS
 

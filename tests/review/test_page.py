@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import polars as pl
@@ -39,7 +40,8 @@ def page(browser):
 
 
 def shows(page, title):
-    expect(page.locator("#item[data-id] #title")).to_have_text(title)
+    """And for long enough to take a verdict."""
+    expect(page.locator("#item[data-id]:has(#confirm:enabled) #title")).to_have_text(title)
 
 
 def plays(page):
@@ -58,7 +60,7 @@ def test_the_clip_plays_and_one_key_decides(page, server, audit):
     page.goto(server.url)
     shows(page, "Phone call")
     plays(page)
-    assert page.locator("#clip").evaluate("clip => [clip.videoWidth, clip.loop]") == [640, True]
+    assert page.locator("#clip").evaluate("clip => [clip.videoWidth, clip.loop, clip.controls]") == [640, True, True]
     expect(page.locator("#facts")).to_contain_text("<b>Driver 17</b> 李")
 
     page.keyboard.press("n")
@@ -74,7 +76,7 @@ def test_the_clip_plays_and_one_key_decides(page, server, audit):
     page.keyboard.press("c")
     shows(page, "Spot check")
     plays(page)
-    page.keyboard.press("i")
+    page.click("[data-key=i]")
     page.keyboard.press("5")
     expect(page.locator("#finished")).to_be_visible()
     expect(page.locator("#scores")).to_contain_text(re.compile(r"Precision50% .*\(MR\)\d+%"))
@@ -82,15 +84,141 @@ def test_the_clip_plays_and_one_key_decides(page, server, audit):
     assert Verdicts(audit).latest(audit.record("van"))[2][0].seen_s[0] > 0.3
 
     page.reload()
-    page.locator("nav li").first.click()
-    expect(page.locator("#verdict")).to_contain_text("Dismissed · Auditor 1")
-    expect(page.locator("#comment")).to_have_value("cd <i>an ear</i>")
+    page.locator("nav li", has_text="dismissed").click()
+    expect(page.locator("#history")).to_contain_text(re.compile("not what happened Auditor 1.*cd <i>an ear</i>"))
+
+
+def test_a_second_click_or_enter_judges_nothing_unseen(page, server, audit):
+    page.goto(server.url)
+    shows(page, "Phone call")
+    # Timed in the page, where a slow machine cannot stretch the gap.
+    page.locator("#confirm").evaluate("button => { button.click(); setTimeout(() => button.click(), 300) }")
+    shows(page, "Yawn")
+    page.click("#dismiss")
+    shows(page, "Spot check")
+    page.keyboard.press("Enter")
+    page.wait_for_timeout(700)
+    assert [decision for decision, _, _ in decisions(audit)] == ["confirmed", "dismissed"]
+
+
+def test_a_comment_typed_without_n_is_a_comment_and_outlives_a_skip_and_an_undo(page, server, audit):
+    page.goto(server.url)
+    shows(page, "Phone call")
+    page.keyboard.type("Could be a radio 1\n")
+    page.keyboard.press("ArrowRight")
+    shows(page, "Yawn")
+    assert not decisions(audit)
+    page.fill("#comment", "Singing")
+    page.click("#allowed")
+    shows(page, "Spot check")
+    page.reload()
+    shows(page, "Phone call")
+    expect(page.locator("#history")).to_contain_text("Could be a radio 1")
+    page.keyboard.press("u")
+    shows(page, "Yawn")
+    expect(page.locator("#history li:not(.undone)")).to_contain_text("Singing")
+    assert not decisions(audit)
+
+
+def test_a_key_does_nothing_while_the_clip_is_being_cut(page, server, audit):
+    page.route("**/clip/*", lambda route: None)
+    page.goto(server.url)
+    expect(page.locator("#waiting")).to_contain_text("Cutting")
+    page.wait_for_timeout(1000)
+    page.keyboard.press("c")
+    expect(page.locator("#saved")).to_contain_text("watch the clip first")
+    assert not decisions(audit)
+
+
+def test_a_decided_event_takes_a_comment_and_a_coaching_and_keeps_its_relabel(page, server, audit):
+    page.goto(server.url)
+    shows(page, "Phone call")
+    page.keyboard.press("8")
+    shows(page, "Yawn")
+    page.keyboard.press("ArrowLeft")
+    shows(page, "Smoking")
+    page.keyboard.type("A vape\n")
+    expect(page.locator("#history")).to_contain_text("A vape")
+    page.fill("#day", "2031-03-12")
+    page.fill("#comment", "Agreed to stop")
+    page.click("#coached")
+    expect(page.locator("#history")).to_contain_text(re.compile("coached on 12 Mar 2031.*Agreed to stop"))
+    page.keyboard.press("c")
+    shows(page, "Yawn")
+    assert audit.events(["van"]).filter(judged_behaviour="phone_call").select("behaviour", "coached_on").row(0) == (
+        "smoking",
+        date(2031, 3, 12),
+    )
+
+
+def test_marks_on_either_side_of_the_loop_are_ordered_and_shown_again(page, server, audit):
+    page.goto(server.url)
+    shows(page, "Phone call")
+    page.select_option("#by-title", "Spot check")
+    shows(page, "Spot check")
+    for key, at_s in (("i", 2), ("o", 1)):
+        page.locator("#clip").evaluate("(clip, at) => { clip.pause(); clip.currentTime = at }", at_s)
+        page.click(f"[data-key={key}]")
+    expect(page.locator("#marks")).to_have_text("Marked 1.0 to 2.0 s")
+    page.keyboard.press(".")
+    assert page.locator("#clip").evaluate("clip => clip.currentTime") == pytest.approx(1.07, abs=0.01)
+    page.keyboard.press("5")
+    expect(page.locator("#left")).to_be_visible()
+    expect(page.locator("#left")).to_have_text("Nothing is left under this filter")
+    page.locator("nav li", has_text="Spot check").click()
+    expect(page.locator("#marks")).to_have_text("Shaded 1.0 to 2.0 s")
+    added = audit.events(["van"]).filter(verdict="added")
+    assert added.select("behaviour", "status", pl.col("end_s") - pl.col("start_s")).rows() == [
+        ("phone_call", "finding", pytest.approx(1))
+    ]
+
+
+def test_a_finding_is_added_beside_an_event_and_a_black_check_is_not_called_clean(page, server, audit):
+    page.goto(server.url)
+    shows(page, "Phone call")
+    page.click("[data-key=i]")
+    page.click("[data-seen=smoking]")
+    expect(page.locator("nav li", has_text="Smoking")).to_contain_text("added")
+    shows(page, "Phone call")
+    page.locator("nav li", has_text="Spot check").click()
+    shows(page, "Spot check")
+    page.keyboard.press("x")
+    shows(page, "Phone call")
+    assert "unseen" in [decision for decision, _, _ in decisions(audit)]
+    assert audit.events(["van"]).filter(behaviour="smoking")["status"].to_list() == ["finding"]
+
+
+def test_a_second_tab_is_shown_the_first_ones_verdict_before_it_may_decide(page, browser, server, audit):
+    page.goto(server.url)
+    shows(page, "Phone call")
+    with browser.new_page() as other:
+        other.goto(server.url)
+        shows(other, "Phone call")
+        other.fill("#comment", "Plainly a call")
+        other.click("#confirm")
+        shows(other, "Yawn")
+    page.click("#dismiss")
+    expect(page.locator("#error")).to_contain_text("someone has just written on this")
+    expect(page.locator("#history")).to_contain_text("Plainly a call")
+    assert decisions(audit) == [("confirmed", None, "Plainly a call")]
+    page.click("#wrong-person")
+    shows(page, "Yawn")
+    assert decisions(audit) == [("dismissed", None, "")]
+
+
+def test_on_a_phone_the_clip_fills_the_width_and_nothing_runs_off_it(page, server):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(server.url)
+    shows(page, "Phone call")
+    assert page.locator("#clip").bounding_box()["width"] > 340
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_missing_footage_is_explained_and_a_lost_verdict_is_not_hidden(page, server, audit, card):
     shutil.rmtree(card)
     page.goto(server.url)
     expect(page.locator("#waiting")).to_contain_text("no longer where it was scanned")
+    shows(page, "Phone call")
     audit.remove("van")
     page.keyboard.press("c")
     expect(page.locator("#error")).to_contain_text("Not saved")
@@ -125,7 +253,7 @@ def test_a_verdict_survives_a_rescan_that_moves_its_edges_and_the_report_shows_i
             plays(page)
             page.fill("#comment", "Sun in the eyes")
             page.click("#dismiss")
-            expect(page.locator("#saved")).to_contain_text("Dismissed")
+            expect(page.locator("#saved")).to_contain_text("Saved")
         finally:
             review.kill()
 
@@ -136,4 +264,6 @@ def test_a_verdict_survives_a_rescan_that_moves_its_edges_and_the_report_shows_i
     assert after["start_s"] == pytest.approx(before["start_s"], abs=0.3)
     assert (after["source"], after["status"]) == ("renamed.mp4", "dismissed")
     page.goto(report.as_uri())
-    expect(page.locator("body")).to_contain_text(re.compile("dismissed by Auditor 9 on .*Sun in the eyes"))
+    expect(page.locator("body")).to_contain_text(
+        re.compile("dismissed as not what happened by Auditor 9 on .*Sun in the eyes")
+    )

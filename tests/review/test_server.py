@@ -1,20 +1,29 @@
 import json
+import os
+import shutil
+import subprocess
+import threading
 from http.client import HTTPConnection
 
 import cv2
 import pytest
 
+import vidaudit
 from tests.review.film import PASSENGER, InProcess, detail, is_marked
 from vidaudit.errors import UsageError
 from vidaudit.report.selection import Selection
 from vidaudit.results.verdicts import Verdicts
 from vidaudit.review.export import export_examples
 from vidaudit.review.session import ReviewSession
+from vidaudit.rules.policy import load_policy
+from vidaudit.scoring.reviewed import score_review
 from vidaudit.weights import SHIPPED_MODELS
+
+_FIREFOX_OFFLINE = 'user_pref("network.dns.disabled", true); user_pref("termsofuse.bypassNotification", true);'
 
 
 def ask(server, route, body=None, headers=None, token=None):
-    connection = HTTPConnection("127.0.0.1", server.server_port)
+    connection = HTTPConnection("127.0.0.1", server.address[1])
     path = f"/{server.token if token is None else token}/{route}"
     headers = {"Content-Type": "application/json"} | (headers or {})
     connection.request("GET" if body is None else "POST", path, body and json.dumps(body), headers)
@@ -31,11 +40,11 @@ def statuses(audit):
 
 
 def test_the_queue_is_worst_first_with_a_spot_check(server):
-    assert server.server_address[0] == "127.0.0.1"
+    assert server.address[0] == "127.0.0.1"
     items = json.loads(ask(server, "queue")[1])["items"]
     assert [item["behaviour"] for item in items] == ["phone_call", "yawn", None]
     details = json.loads(ask(server, f"item/{items[0]['id']}")[1])
-    assert details["clip"] == {"length_s": 7.5, "start_s": 2, "end_s": 6}
+    assert details["clip"] == {"length_s": 7.5, "marked": [2, 6]}
 
 
 @pytest.mark.parametrize(
@@ -130,3 +139,35 @@ def test_verdicts_are_exported_as_unmarked_blurred_examples(server, audit, tmp_p
     assert all(detail(rgb, PASSENGER) < 0.15 and not is_marked(rgb) for rgb in pictures)
     with pytest.raises(UsageError, match="not empty"):
         export_examples(audit, audit.records(), out, InProcess(), SHIPPED_MODELS)
+
+
+def test_a_marked_miss_is_a_finding_and_a_mistake_and_a_relabel_takes_its_severity(server, audit):
+    call, yawn, stretch = queue(server)
+    ask(server, f"verdict/{call}", {"action": "dismiss"})
+    ask(server, f"verdict/{stretch}", {"action": "relabel", "seen": "smoking", "comment": "A cigar"})
+    assert audit.record("van").outcome == "findings"
+    added = vidaudit.open_results(audit.path).events.filter(behaviour="smoking")
+    assert added.select("status", "comment").rows() == [("finding", "A cigar")]
+    mistakes = score_review(audit, audit.records(), audit.events(["van"])).mistakes
+    assert [(each.kind, each.behaviour) for each in mistakes] == [("false_alarm", "phone_call"), ("missed", "smoking")]
+    ask(server, f"verdict/{yawn}", {"action": "relabel", "seen": "eyes_closed"})
+    assert audit.events(["van"]).filter(event_id=yawn)["severity"][0] == load_policy("fleet").eyes_closed.severity
+
+
+def test_a_review_of_one_driver_says_so(audit):
+    selection = Selection(("<b>Driver 17</b> 李",))
+    with ReviewSession(audit, InProcess(), reviewer="Auditor 2", stretches=0, selection=selection) as session:
+        assert session.queue()["scope"] == "only <b>Driver 17</b> 李"
+
+
+@pytest.mark.skipif(not shutil.which("firefox-esr"), reason="Firefox is not installed")
+def test_a_clip_plays_in_firefox(server, tmp_path):
+    """The page asks for the next clips only once its own is playing."""
+    playing = threading.Event()
+    server.session.cut_ahead = lambda item_ids: playing.set()
+    (tmp_path / "user.js").write_text(_FIREFOX_OFFLINE, encoding="utf-8")
+    command = ["firefox-esr", "--headless", "--no-remote", "--profile", tmp_path, server.url]
+    with subprocess.Popen(command, env=os.environ | {"HOME": str(tmp_path)}, stderr=subprocess.DEVNULL) as firefox:
+        played = playing.wait(90)
+        firefox.terminate()
+    assert played

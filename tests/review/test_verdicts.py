@@ -64,7 +64,7 @@ def test_a_line_cut_by_a_crash_costs_no_other_verdict(results):
 
 
 def test_a_newer_log_is_refused(results):
-    (results.path / "verdicts.jsonl").write_text('{"format_version": 2, "decision": "coached"}\n')
+    (results.path / "verdicts.jsonl").write_text('{"format_version": 3, "decision": "pardoned"}\n')
     with pytest.raises(AuditError, match="newer"):
         Verdicts(results)
 

@@ -10,7 +10,7 @@ import pytest
 
 from samples.portrait import acting, cab, write_video
 from vidaudit.rules.policy import load_policy
-from vidaudit.scan import Options, scan
+from vidaudit.scanning import Options, scan
 from vidaudit.workers import Workers
 
 

@@ -5,9 +5,10 @@ import pytest
 
 from tests.scan.scenes import about, film
 from vidaudit.measure.dispatch import Dispatcher
+from vidaudit.results.decisions import Verdict
 from vidaudit.results.folder import Results
 from vidaudit.results.judging import judge_again
-from vidaudit.results.verdicts import Verdict, Verdicts, anchors_of
+from vidaudit.results.verdicts import Verdicts, anchors_of
 from vidaudit.rules.policy import load_policy
 from vidaudit.weights import SHIPPED_MODELS, ModelSet
 

@@ -4,8 +4,9 @@ import polars as pl
 import pytest
 
 from tests.scoring.trips import events_of, trip, verdict_on
+from vidaudit.results.decisions import Verdict
 from vidaudit.results.folder import Results
-from vidaudit.results.verdicts import Verdict, Verdicts, anchors_of
+from vidaudit.results.verdicts import Verdicts, anchors_of
 from vidaudit.scoring.reviewed import score_review
 from vidaudit.scoring.stretches import sample_stretches
 
@@ -82,3 +83,22 @@ def test_the_sample_avoids_events_follows_length_and_is_kept_when_trips_are_adde
     assert 10 <= sum(s.trip == "b" for s in sample) <= 32
     alone = [s for s in sample if s.trip == "a"]
     assert alone == sample_stretches([HOUR], CALLS, len(alone))
+
+
+def test_a_miss_counts_while_its_behaviours_events_are_unreviewed_and_one_case_proves_little(results):
+    watch(results, HOUR, sample_stretches([HOUR], CALLS, 1)[0], "phone_call")
+    overall = score_review(results, [HOUR], CALLS).overall
+    assert overall.mr.value > 0.5 > overall.recall.value
+    alone = score_review(results, [HOUR], CALLS.clear()).overall.mr
+    assert alone.value == 1 and alone.low < 0.3
+
+
+def test_an_allowed_act_is_no_false_alarm(results):
+    for event, why in zip(CALLS.iter_rows(named=True), ("allowed", "mistaken", "wrong_person"), strict=False):
+        Verdicts(results).add(verdict_on(HOUR, event, "dismissed", why=why))
+    scores = score_review(results, [HOUR], Verdicts(results).apply(CALLS, HOUR))
+    assert (scores.overall.precision.count, scores.overall.precision.total) == (1, 3)
+    assert [(mistake.kind, mistake.start_s) for mistake in scores.mistakes] == [
+        ("false_alarm", 100),
+        ("false_alarm", 200),
+    ]

@@ -5,8 +5,9 @@ from datetime import date
 
 import polars as pl
 
+from vidaudit.results.decisions import Verdict
 from vidaudit.results.records import EVENT_SCHEMA, Provenance, StoredFile, TripRecord
-from vidaudit.results.verdicts import Verdict, anchors_of, event_span
+from vidaudit.results.verdicts import anchors_of, event_span
 
 
 def trip(name, *sources, length_s=60.0, **fields):

@@ -34,12 +34,12 @@ class Disk:
         rows = [f"{_time(start, i)},{speed_ms},{100 + i * climb_ms}\n" for i in range(seconds + 1)]
         self.write(name, "time,speed_ms,altitude_m\n" + "".join(rows))
 
-    def survey(self, *names, roster=None):
+    def survey(self, *names, roster=None, rests=None):
         def probe_all(paths):
             self.probed += [path.name for path in paths]
             return {path: self.headers[path.resolve()] for path in paths}
 
-        return survey([self.root / name for name in names] or [self.root], probe_all, roster)
+        return survey([self.root / name for name in names] or [self.root], probe_all, roster, rests)
 
     def trip(self, *names):
         found = self.survey(*names)

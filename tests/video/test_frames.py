@@ -8,6 +8,7 @@ import pytest
 
 from tests.video.numbered import CODECS, CONTAINERS, COUNT, FPS, number_on, picture, write
 from vidaudit.errors import InputError
+from vidaudit.video.excerpt import index_excerpt, write_excerpt
 from vidaudit.video.index import index_video
 from vidaudit.video.packets import Packets
 from vidaudit.video.reader import read_frames
@@ -35,6 +36,9 @@ def test_each_container_and_codec_gives_the_right_frame_at_the_right_time(tmp_pa
     assert not len(index.damaged())
     for wanted in WANTED:
         assert seen(path, index, wanted) == [(n, n) for n in wanted]
+    for first, last in ((0, 30), (73, 111)):
+        write_excerpt(copy := tmp_path / "excerpt.mkv", path, index, (first / FPS, last / FPS))
+        assert seen(copy, index_excerpt(copy), range(first, last)) == [(n, n) for n in range(first, last)]
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "ts", "mpg", "asf"])
@@ -90,6 +94,7 @@ def test_turn_and_mirror_flags_are_honoured(tmp_path, matrix):
     a, b, c, d = (value << 16 for value in matrix)
     struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d)
     path.write_bytes(data)
-    ((_, shown),) = read_frames(path, index_video(path), [7])
+    write_excerpt(copy := tmp_path / "excerpt.mkv", path, index_video(path), (0, 1))
+    ((_, shown),) = read_frames(copy, index_excerpt(copy), [7])
     expected = MATRICES[matrix](picture(7, False)[..., 0])
     assert np.abs(shown.crop(shown.whole, *expected.shape[::-1])[..., 0] - expected.astype(int)).mean() < 5

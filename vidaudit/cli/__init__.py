@@ -13,7 +13,7 @@ import click
 from vidaudit import __version__
 from vidaudit.errors import AuditError, UsageError, log
 
-COMMANDS = ("scan", "inspect", "report", "review", "evaluate", "learn", "models", "purge")
+COMMANDS = ("scan", "inspect", "review", "report", "incident", "export", "evaluate", "learn", "models", "purge")
 
 
 def _start_logging(_context: click.Context, _parameter: click.Parameter, verbose: bool) -> None:

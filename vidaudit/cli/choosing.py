@@ -11,19 +11,22 @@ _DAY: dict[str, Any] = {"type": click.DateTime(["%Y-%m-%d"]), "metavar": "YYYY-M
 
 
 def trips(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `--driver`, `--from` and `--to`, and pass them to the command as one `selection`."""
+    """Add `--driver`, `--from`, `--to` and `--flight`, and pass them to the command as one `selection`."""
 
     @click.option(
         "--driver", "people", multiple=True, metavar="NAME", help="Only this person's trips; repeat it for more."
     )
     @click.option("--from", "first", help="Only trips that start on or after this day.", **_DAY)
     @click.option("--to", "last", help="Only trips that start on or before this day.", **_DAY)
+    @click.option("--flight", metavar="PSEUDONYM", help="Only this flight.")
     @wraps(command)
-    def chosen(people: tuple[str, ...], first: datetime | None, last: datetime | None, **rest: Any) -> None:
+    def chosen(
+        people: tuple[str, ...], first: datetime | None, last: datetime | None, flight: str | None, **rest: Any
+    ) -> None:
         from vidaudit.report.selection import Selection
 
         command(
-            selection=Selection(people, first.date() if first else None, last.date() if last else None),
+            selection=Selection(people, first.date() if first else None, last.date() if last else None, flight),
             **rest,
         )
 

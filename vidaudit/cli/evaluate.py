@@ -27,13 +27,14 @@ def command(results_dir: Path, labels: Path | None, behaviours: str | None, mist
     """
     from vidaudit.results.folder import Results
     from vidaudit.rules.registry import BEHAVIOURS
+    from vidaudit.scoring.labels import named_labels
     from vidaudit.scoring.reviewed import score_review
     from vidaudit.scoring.score import score
 
     results = Results(results_dir)
     records = results.records()
     events = results.events(record.trip for record in records)
-    truth = options.truth(labels)
+    truth = named_labels(labels)
 
     chosen = [name.strip() for name in (behaviours or "").split(",") if name.strip()]
     known = {*BEHAVIOURS, *events["judged_behaviour"], *(() if truth is None else truth["behaviour"])}

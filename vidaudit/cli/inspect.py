@@ -32,7 +32,7 @@ def command(paths: tuple[Path, ...], roster: Path | None, jobs: int | None, as_j
 
     with Workers(jobs) as workers:
         found = survey(paths, partial(probe_all, workers), roster)
-    options.some(found.roster.unmatched(trip.vehicle for trip in found.trips), err=True)
+    options.some(found.roster.unmatched(trip.vehicle for trip in found.trips) + found.unmatched, err=True)
     if as_json:
         document = {
             "format_version": FORMAT_VERSION,

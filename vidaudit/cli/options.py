@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vidaudit.errors import AuditError, InputError, UsageError
+from vidaudit.errors import AuditError
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from vidaudit.results.changes import Changes
     from vidaudit.weights import ModelSet
 
@@ -42,6 +40,11 @@ policy = click.option(
 airline = click.option(
     "--airline", is_flag=True, help="Mark the results as an airline's for good: every trip in them is a flight."
 )
+units = click.option(
+    "--units",
+    type=click.Choice(["km", "miles"]),
+    help="For speeds and distances; the results remember it. [default: km]",
+)
 jobs = click.option("--jobs", type=click.IntRange(min=1), help="Worker processes. [default: one a core]")
 models = click.option(
     "--models",
@@ -61,13 +64,3 @@ def tell(changes: "Changes") -> None:
 def some(lines: list[str], most: int = 10, err: bool = False) -> None:
     for line in lines[:most] + [f"  and {len(lines) - most:,} more"] * (len(lines) > most):
         click.echo(line, err=err)
-
-
-def truth(path: Path | None) -> "pl.DataFrame | None":
-    """The labels that --labels names."""
-    from vidaudit.scoring.labels import read_labels
-
-    try:
-        return read_labels(path) if path else None
-    except InputError as error:
-        raise UsageError(f"{path}: {error}") from error

@@ -29,6 +29,7 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
     from vidaudit.results import purge
     from vidaudit.results.folder import Results
     from vidaudit.results.upkeep import writing
+    from vidaudit.results.verdicts import Verdicts
 
     if not all(map(str.strip, selection.people)):
         raise UsageError("--driver: the name is empty")
@@ -40,11 +41,18 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
             click.echo("A purge that was cut short is now finished.")
             _tell(results, unfinished)
         try:
-            chosen = selection.apply(stored) if selection.words and stored else purge.expired(stored, date.today())
+            chosen = (
+                selection.apply(stored, results) if selection.words and stored else purge.expired(stored, date.today())
+            )
         except UsageError:
             if unfinished:  # and has taken those trips
                 return
             raise
+        verdicts = Verdicts(results)
+        for record in (held := [record for record in chosen if verdicts.holds(record)]):
+            events = ", ".join(sorted({verdict.event_id or "" for verdict, _, _ in verdicts.holds(record)}))
+            click.echo(f"Kept, because it is on hold: {record.trip}, for event {events}.", err=True)
+        chosen = [record for record in chosen if record not in held]
         going = purge.plan(results, stored, chosen, selection.people, bool(selection.words))
         if undated := selection.undated(stored):
             click.echo(f"Kept, because their date is unknown: {count(undated, 'trip')}.", err=True)

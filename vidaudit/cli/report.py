@@ -1,7 +1,7 @@
 """`vidaudit report`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -25,6 +25,13 @@ if TYPE_CHECKING:
     metavar="NAME|FILE",
     help="Judge again under fleet, classic, cockpit, or a TOML file that extends one. [default: as stored]",
 )
+@click.option(
+    "--each-driver",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write a short PDF for each driver in this folder.",
+)
+@click.option("--board", is_flag=True, help="Of flights, give only totals, and hide groups under five.")
+@options.units
 @options.labels
 @options.roster
 @options.airline
@@ -37,6 +44,9 @@ def command(
     results_dir: Path,
     out: Path | None,
     policy: str | None,
+    each_driver: Path | None,
+    board: bool,
+    units: str | None,
     labels: Path | None,
     roster: Path | None,
     airline: bool,
@@ -50,6 +60,7 @@ def command(
 
     With --roster, the stored trips' names are corrected first.
     """
+    from vidaudit.report.driver_pages import write_driver_pages
     from vidaudit.report.write import check_output, write_report
     from vidaudit.results.changes import Changes
     from vidaudit.results.folder import Results
@@ -58,24 +69,29 @@ def command(
     from vidaudit.results.summary import Unaudited
     from vidaudit.results.upkeep import writing
     from vidaudit.rules.policy import load_policy
+    from vidaudit.scoring.labels import named_labels
     from vidaudit.trips.discover import date_order_for
     from vidaudit.trips.roster import named_roster
     from vidaudit.workers import Workers
 
-    if lookup and not out:
+    if lookup and not (out or each_driver):
         _look_up(results_dir, lookup)
         return
-    if lookup or not out:
-        raise UsageError("give either --out FILE, to write a report, or --lookup PSEUDONYM")
+    if lookup or not (out or each_driver):
+        raise UsageError("give --out FILE or --each-driver DIR, to write reports, or else --lookup PSEUDONYM")
+    if board and (identify or selection.people or selection.flight):
+        raise UsageError("--board cannot be had with --identify, --driver or --flight")
     results = Results(results_dir)
     rules = load_policy(policy) if policy else None
-    truth, duties = options.truth(labels), roster and named_roster(roster, date_order_for([roster]))
-    check_output(out)
+    truth, duties = named_labels(labels), roster and named_roster(roster, date_order_for([roster]))
+    if out:
+        check_output(out)
 
     with Workers(jobs) as workers:
         with writing(results) as summary:
             if airline:
                 results.mark_as_airline()
+            results.set_units(units)
             stored = results.records()
             if not stored:
                 raise AuditError(f"{results_dir}: holds no trips; run `vidaudit scan` first")
@@ -83,10 +99,11 @@ def command(
             if duties:
                 ledger = Ledger(results, duties, before)
                 stored = [each for record in stored for each in ledger.amend(record)]
+                results.align_signals([record.trip for record in stored if record != before.get(record.trip)])
                 summary.write()
                 options.tell(Changes.between(before, stored))
                 options.some(duties.unmatched(record.vehicle for record in stored), err=True)
-            chosen = selection.apply(stored)
+            chosen = selection.apply(stored, results)
             if rules and all(record.is_flight != rules.cockpit for record in chosen):
                 base = "fleet" if rules.cockpit else "cockpit"
                 raise UsageError(f'--policy {policy}: these trips need {base}, or a file with extends = "{base}"')
@@ -105,9 +122,16 @@ def command(
                 *unjudged.of_flights,
             },
         )
-        written = write_report(
-            results, records, out, files, workers, labels=truth, identify=identify, models=models, scope=selection.words
-        )
+        written, earlier = [], selection.earlier(stored)
+        if out:
+            shown: dict[str, Any] = {"labels": truth, "identify": identify, "models": models, "board": board}
+            written += write_report(
+                results, records, out, files, workers, selection=selection, earlier=earlier, **shown
+            )
+        if each_driver:
+            written += write_driver_pages(results, records, earlier, each_driver, workers, models)
+            if unnamed := sum(not (record.people or record.is_flight) for record in records):
+                click.echo(f"Trips that name no driver, and are on nobody's page: {unnamed:,}", err=True)
     if undated := selection.undated(stored):
         click.echo(f"Trips left out because their date is unknown: {undated:,}", err=True)
     for problem in unjudged.problems:
@@ -118,13 +142,12 @@ def command(
 
 
 def _look_up(results_dir: Path, pseudonym: str) -> None:
-    from vidaudit.report.pseudonyms import Pseudonyms
+    from vidaudit.report.pseudonyms import Pseudonyms, log_lookup
     from vidaudit.results.folder import Results
 
     results = Results(results_dir)
     flights = Pseudonyms(results).find(pseudonym, results.records())
-    if not flights:
-        raise UsageError(f"--lookup: no flight in {results_dir} has the pseudonym '{pseudonym}'")
+    log_lookup(results, "look-up", flights)
     for flight in flights:
         facts = {"trip": flight.trip, "flight number": flight.flight_number, "aircraft": flight.vehicle}
         facts |= {"start": str(flight.start_utc or flight.start_local or "")}

@@ -50,6 +50,7 @@ def command(
     jobs: int | None,
 ) -> None:
     """Confirm, dismiss or relabel events in a page served to this machine alone."""
+    from vidaudit.evidence.frames import warm_up
     from vidaudit.results.folder import Results
     from vidaudit.review.export import export_examples
     from vidaudit.review.server import ReviewServer
@@ -57,11 +58,11 @@ def command(
     from vidaudit.workers import Workers
 
     results = Results(results_dir)
-    if not (stored := results.records()):
+    if not results.trip_names():
         raise AuditError(f"{results_dir}: holds no trips; run `vidaudit scan` first")
-    records = selection.apply(stored)
     with Workers(jobs) as workers:
         if export:
+            records = selection.apply(results.records(), results)
             counts, unread = export_examples(results, records, export, workers, models)
             for (behaviour, answer), count in sorted(counts.items()):
                 click.echo(f"{count:>6,} pictures in {export / behaviour / answer}")
@@ -69,6 +70,8 @@ def command(
                 click.echo(f"Not exported: {cause}", err=True)
             raise SystemExit((3 if counts else 1) if unread else 0)
 
+        for _ in range(workers.jobs):  # while the queue is read
+            workers.submit(warm_up, models)
         reviewer = (reviewer or "").strip() or getpass.getuser()
         session = ReviewSession(
             results,
@@ -79,6 +82,7 @@ def command(
             models=models,
         )
         with session, ReviewServer(session, port) as server, suppress(KeyboardInterrupt):
+            session.cut_ahead()
             click.echo(f"Reviewing as {reviewer} at {server.url}")
             click.echo("Each verdict is saved at once. Press Ctrl-C to stop.", err=True)
             if browser:

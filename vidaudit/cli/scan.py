@@ -1,10 +1,11 @@
 """`vidaudit scan`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+import vidaudit
 from vidaudit.cli import options
 
 if TYPE_CHECKING:
@@ -21,13 +22,14 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--results",
-    "results_dir",
     type=click.Path(file_okay=False, path_type=Path),
     help="The results folder. [default: the report's path with the suffix .audit]",
 )
 @options.policy
 @options.labels
 @options.roster
+@click.option("--rests", type=options.FILE, help="CSV or .xlsx of declared rests: flight, date, seat, start, end.")
+@options.units
 @options.jobs
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
 @click.option("--exhaustive", is_flag=True, help="Sample everything densely, not only where there is a doubt.")
@@ -36,47 +38,9 @@ if TYPE_CHECKING:
 @click.option("--include-purged", is_flag=True, help="Audit footage again that was purged from these results.")
 @options.models
 @click.option("--cluster", metavar="ADDRESS", help="Measure on this Ray cluster, over a shared file system.")
-def command(
-    paths: tuple[Path, ...],
-    out: Path,
-    results_dir: Path | None,
-    policy: str | None,
-    labels: Path | None,
-    roster: Path | None,
-    jobs: int | None,
-    device: str,
-    exhaustive: bool,
-    identify: bool,
-    airline: bool,
-    include_purged: bool,
-    models: "ModelSet",
-    cluster: str | None,
-) -> None:
+def command(paths: tuple[Path, ...], models: "ModelSet", **chosen: Any) -> None:
     """Audit the video and logs under PATHS, and write a report. What was measured before is not measured again."""
-    from vidaudit.workers import Workers
-
-    if cluster:
-        from vidaudit.cluster import RayWorkers
-
-    with RayWorkers(cluster) if cluster else Workers(jobs) as workers:
-        from vidaudit.rules.policy import load_policy
-        from vidaudit.scan import Options, scan
-
-        chosen = Options(
-            out=out,
-            results_dir=results_dir or out.with_suffix(".audit"),
-            policy=load_policy(policy) if policy else None,
-            labels=options.truth(labels),
-            roster=roster,
-            device=device,
-            exhaustive=exhaustive,
-            identify=identify,
-            models=models,
-            airline=airline,
-            include_purged=include_purged,
-        )
-        scanned = scan(paths, chosen, workers)
-
+    scanned = vidaudit.scan(paths, models=models.folder, **chosen)
     for problem in scanned.problems:
         click.echo(f"{problem.file}: {problem.message}", err=True)
     options.some(scanned.unmatched, err=True)
@@ -90,6 +54,26 @@ def command(
     options.tell(scanned.changes)
     if scanned.purged_files:
         click.echo(f"Files left out because they were purged: {scanned.purged_files:,}. --include-purged audits them.")
+    if scanned.records:
+        _tell_of_wiping(scanned)
     if nothing := not (scanned.records or scanned.purged_files):
         click.echo("Error: nothing could be audited; `vidaudit inspect` shows what was found.", err=True)
     raise SystemExit(1 if nothing else 3 if scanned.problems else 0)
+
+
+def _tell_of_wiping(scanned: "vidaudit.Scanned") -> None:
+    from vidaudit.report.words import count, size
+
+    lost = [
+        f"  {source}: the footage of its events was not kept; {why}" for source, why in scanned.kept.lacking.items()
+    ]
+    if unread := len({problem.file for problem in scanned.problems}):
+        lost.insert(0, f"  {count(unread, 'file')}, listed above, that could not be audited in full")
+    if lost:
+        click.echo("Wiping the cards now would lose:")
+        options.some(lost)
+    else:
+        click.echo(
+            f"The cards may be wiped: the seconds around {count(scanned.kept.findings, 'filmed finding')} are kept."
+        )
+    click.echo(f"The results take {size(scanned.results.size())}.")

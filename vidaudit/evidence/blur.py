@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -20,32 +21,32 @@ _HEAD = 0.85  # a head's half width, in face sizes, with room to move
 class Faces:
     """In fractions of the picture's width, so that they carry over to any frame size."""
 
-    subject: Box | None
+    subjects: list[Box]  # a crew has two
     others: list[Box]
     sure: list[Box]  # those of the others that are hidden even where they cover the subject
 
 
 def find_faces(networks: Networks, picture: Picture, expected: np.ndarray) -> Faces:
-    """`expected` is the subject's x, y and size as signals hold them. With NaN, nobody is spared."""
+    """`expected` has each subject's x, y and size as signals hold them. With none, nobody is spared."""
     width, height = picture.width, picture.height
     found = [
         (Box(face.x / width, face.y / width, face.size / width), face.score)
         for region in _regions(width, height)
         for face in detect_faces(networks, picture, region, _MIN_SCORE)
     ]
-    if np.isnan(expected).any():
-        return Faces(None, [box for box, _ in found], [])
-    subject = Box(expected[0], expected[1] * height / width, expected[2])
-    # The signals are sampled more slowly than a head moves.
-    alike = [box for box, score in found if score >= _SURE_SCORE and 0.6 < box.size / subject.size < 1.6]
-    if alike and _apart(nearest := min(alike, key=lambda box: _apart(box, subject)), subject) < 0.7:
-        subject = nearest
+    subjects = []
+    for x, y, size in expected:
+        subject = Box(x, y * height / width, size)
+        # The signals are sampled more slowly than a head moves.
+        alike = [box for box, score in found if score >= _SURE_SCORE and 0.6 < box.size / size < 1.6]
+        nearest = min(alike, key=partial(_apart, subject=subject), default=subject)
+        subjects.append(nearest if _apart(nearest, subject) < 0.7 else subject)
     others = [
         (box, score)
         for box, score in found
-        if _apart(box, subject) > 0.45 and (score >= _SURE_SCORE or not _in_hands(box, subject))
+        if all(_apart(box, own) > 0.45 and (score >= _SURE_SCORE or not _in_hands(box, own)) for own in subjects)
     ]
-    return Faces(subject, [box for box, _ in others], [box for box, score in others if score >= _SURE_SCORE])
+    return Faces(subjects, [box for box, _ in others], [box for box, score in others if score >= _SURE_SCORE])
 
 
 def blur_others(rgb: np.ndarray, spared: list[Box], seen: Iterable[Faces]) -> np.ndarray:

@@ -12,8 +12,10 @@ from vidaudit import spans
 from vidaudit.errors import InputError
 from vidaudit.evidence.blur import Faces, blur_others, find_faces
 from vidaudit.files import change_mark, sha256_of, write_whole
+from vidaudit.results.excerpts import EXCERPT
 from vidaudit.results.records import StoredFile
 from vidaudit.video.clips import write_clip
+from vidaudit.video.excerpt import index_excerpt
 from vidaudit.video.index import FrameIndex, index_video
 from vidaudit.video.picture import Picture
 from vidaudit.video.reader import read_frames
@@ -22,11 +24,13 @@ from vidaudit.vision.networks import open_networks
 from vidaudit.weights import ModelSet
 
 SIDE_PX = 640
+STILL_PX = 960
 CLIP_FPS = 12
 _LOOK_EVERY = 4  # frames of a clip between searches for faces
 _HOLD_FRAMES = CLIP_FPS  # a face found once stays blurred this long before and after
 _STALE_S = 1.0  # a frame further off than this does not show the moment
 _MARK_S = 0.6  # nor does an object's position
+_IN_HAND_S = 4.0
 _MARK_RGB = (255, 196, 0)
 
 
@@ -34,20 +38,21 @@ _MARK_RGB = (255, 196, 0)
 class FaceTrack:
     """Where the person and the object are. Rows start with a time on the trip's clock."""
 
-    faces: np.ndarray  # x, y, size
+    faces: tuple[np.ndarray, ...]  # x, y, size; of each person who is to be shown
     objects: np.ndarray  # x, y
 
-    def face_at(self, t_s: float) -> np.ndarray:
-        """The nearest sighting, however old: a seat does not move."""
-        if not len(self.faces):
-            return np.full(3, np.nan)
-        return self.faces[np.abs(self.faces[:, 0] - t_s).argmin(), 1:]
+    def faces_at(self, t_s: float) -> np.ndarray:
+        """The nearest sightings, however old: a seat does not move."""
+        return np.array([own[np.abs(own[:, 0] - t_s).argmin(), 1:] for own in self.faces if len(own)]).reshape(-1, 3)
 
-    def object_at(self, t_s: float) -> tuple[float, float] | None:
-        if not len(self.objects) or np.abs(self.objects[:, 0] - t_s).min() > _MARK_S:
+    def object_at(self, t_s: float, within_s: float = _MARK_S) -> tuple[float, float] | None:
+        if not len(self.objects) or np.abs(self.objects[:, 0] - t_s).min() > within_s:
             return None
         x, y = (float(np.interp(t_s, self.objects[:, 0], self.objects[:, i])) for i in (1, 2))
         return x, y
+
+
+NOBODY = FaceTrack((), np.empty((0, 3)))
 
 
 @dataclass(frozen=True)
@@ -59,12 +64,17 @@ class Shot:
     good: spans.Spans
     subject: FaceTrack
     scene: str  # stills of one scene share their blurs
-    side_px: int = SIDE_PX
+    side_px: int = STILL_PX
 
     def taken(self) -> tuple[Path, float] | None:
         """The still and its frame's time, if it exists."""
         path = next(self.stem.parent.glob(f"{self.stem.name}_*.jpg"), None)
         return (path, self.target_s + int(path.stem.rpartition("_")[2]) / 1000) if path else None
+
+
+def warm_up(models: ModelSet) -> None:
+    """So that a worker's first clip does not wait for its imports and its network."""
+    find_faces(open_networks(models), Picture.from_rgb(np.zeros((64, 64, 3), np.uint8)), NOBODY.faces_at(0))
 
 
 def take_stills(file: StoredFile, shots: list[Shot], models: ModelSet) -> None:
@@ -84,7 +94,7 @@ def take_stills(file: StoredFile, shots: list[Shot], models: ModelSet) -> None:
     for number, picture in read_frames(Path(file.path), index, wanted) if wanted else ():
         t_s = file.trip_start_s + picture.t_s
         for shot in wanted[number]:
-            faces = find_faces(open_networks(models), picture, shot.subject.face_at(t_s))
+            faces = find_faces(open_networks(models), picture, shot.subject.faces_at(t_s))
             taken.append((shot, t_s, picture.crop(picture.whole, *_size(picture, shot.side_px)), faces))
     for shot, t_s, rgb, faces in taken:
         scene = [seen for other, *_, seen in taken if other.scene == shot.scene]
@@ -112,7 +122,7 @@ def cut_clip(
                 size = size or _size(picture, SIDE_PX)
                 frames |= dict.fromkeys(places, picture.crop(picture.whole, *size))
                 if not any(place in looks for place in range(places[0] - _LOOK_EVERY + 1, places[0])):
-                    faces = find_faces(open_networks(models), picture, subject.face_at(ticks[places[0]]))
+                    faces = find_faces(open_networks(models), picture, subject.faces_at(ticks[places[0]]))
                     looks |= dict.fromkeys(places, faces)
         except InputError:
             if file is files[0]:
@@ -144,6 +154,8 @@ def _pictures_at(file: StoredFile, ticks: np.ndarray) -> Iterator[tuple[list[int
 
 
 def _checked_index(file: StoredFile) -> FrameIndex:
+    if EXCERPT.fullmatch(Path(file.path).name):
+        return index_excerpt(Path(file.path))
     try:
         index = _index_if_same(file.path, file.sha256, file.track, file.fps, change_mark(Path(file.path)))
     except OSError as error:
@@ -167,12 +179,14 @@ def _size(picture: Picture, side_px: int) -> tuple[int, int]:
 
 def _finished(rgb: np.ndarray, subject: FaceTrack, t_s: float, own: Faces, seen: list[Faces]) -> np.ndarray:
     """Blurred, and with corner brackets around the object, which leave the object itself in view."""
-    at = subject.object_at(t_s)
-    if at is None or own.subject is None:
-        return blur_others(rgb, [own.subject] if own.subject else [], seen)
+    if not (own.subjects and (at := subject.object_at(t_s, _IN_HAND_S))):
+        return blur_others(rgb, own.subjects, seen)
     height, width = rgb.shape[:2]
-    size = own.subject.size
-    rgb = blur_others(rgb, [own.subject, Box(at[0], at[1] * height / width, size / 2)], seen)
+    size = own.subjects[0].size
+    # A hand that holds something passes for a face. It is as large as one, and only a sure face is blurred there.
+    rgb = blur_others(rgb, [*own.subjects, Box(at[0], at[1] * height / width, size)], seen)
+    if not subject.object_at(t_s):
+        return rgb
     bracket = np.array([(1, 0.5), (1, 1), (0.5, 1)]) * size * width / 2
     signs = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
     lines = [(np.multiply(at, (width, height)) + bracket * sign).astype(np.int32) for sign in signs]

@@ -8,7 +8,8 @@ from markupsafe import Markup
 
 from vidaudit.errors import InputError
 from vidaudit.evidence.gather import Evidence, Still
-from vidaudit.report import charts, words
+from vidaudit.report import words
+from vidaudit.report.drawings import rule_plot
 from vidaudit.report.tally import Row, Trip
 from vidaudit.results.folder import Results
 from vidaudit.results.judging import curves
@@ -31,7 +32,7 @@ def make(results: Results, chosen: list[tuple[Trip, Row]], evidence: dict[str, E
         for event in (event for own, event in chosen if own.stored.trip == name):
             if curve := signals.get((event["seat"], event["judged_behaviour"], event["origin"])):
                 start_s = event["trip_start_s"]
-                plots[event["rank"]] = charts.signal_plot(curve, start_s, start_s + event["duration_s"])
+                plots[event["rank"]] = rule_plot(curve, (start_s, start_s + event["duration_s"]), results.in_miles)
     cards = {}
     for trip, event in chosen:
         found = evidence.get(event["event_id"]) or Evidence()

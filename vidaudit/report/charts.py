@@ -84,24 +84,24 @@ def signal_plot(curve: Curve, start_s: float, end_s: float, before_s: float = 8,
     if shown.sum() < 2:  # a count over the trip moves too seldom for a window to show it
         shown[:] = True
     t_s, values = curve.t_s[shown], curve.values[shown].astype(float)
-    known = np.append(values[np.isfinite(values)], [0, curve.threshold])
+    known = np.append(values[np.isfinite(values)], [0, np.nan_to_num(curve.threshold)])
     low, high = float(known.min()), float(known.max())
     x = _Scale(t_s.min(initial=start_s), t_s.max(initial=end_s), 30, width - 8)
     y = _Scale(low, high + 0.12 * (high - low), height - 15, 15)
-    level = y(curve.threshold)
+    level = y(curve.threshold) if np.isfinite(curve.threshold) else -height  # out of sight
     parts = [
         _boxes([(x.start_px, x.end_px)], y.end_px, y.start_px - y.end_px, PALE),
         _boxes([(x(start_s), x(end_s))], y.end_px, y.start_px - y.end_px, "#fbdfd9"),
         _stroke(f"M{x.start_px} {level:.1f}H{x.end_px}", COLOURS["high"], 1, 'stroke-dasharray="4 3"'),
         _line(_runs(x.all(t_s), y.all(values)), LINE),
         _text(x.start_px, 10, curve.label, colour=INK),
-        _text(x.start_px - 3, level + 3, _short(curve.threshold), "end", COLOURS["high"]),
+        _text(x.start_px - 3, level + 3, _short(np.nan_to_num(curve.threshold)), "end", COLOURS["high"]),
     ]
     parts += [_text(x.start_px - 3, y(v) + 3, _short(v), "end") for v in (low, high) if abs(y(v) - level) > 10]
     for tick_s in _time_ticks(x.low - start_s, x.high - start_s, 5):
         label = f"{tick_s:g} s" if x.high - x.low < 240 else f"{tick_s / 60:g} min"
         parts.append(_text(min(x(start_s + tick_s), width - 14), height - 4, label, "middle"))
-    return _svg(width, height, f"{curve.label} against its threshold", parts)
+    return _svg(width, height, curve.label, parts)
 
 
 def timeline(
@@ -149,7 +149,9 @@ def timeline(
     return _svg(width, top + 16, "Timeline", parts)
 
 
-def route(lat_deg: np.ndarray, lon_deg: np.ndarray, marks: Sequence[tuple[int, str]]) -> Markup | None:
+def route(
+    lat_deg: np.ndarray, lon_deg: np.ndarray, marks: Sequence[tuple[int, str]], miles: bool = False
+) -> Markup | None:
     """The shape of a journey, north up, with events as (index of a position, a key of `COLOURS`)."""
     size = 104
     north_km = lat_deg * _KM_A_DEGREE
@@ -161,13 +163,14 @@ def route(lat_deg: np.ndarray, lon_deg: np.ndarray, marks: Sequence[tuple[int, s
     x = size / 2 + (east_km - (east_km.min() + east_km.max()) / 2) * px_a_km
     y = size / 2 - 5 - (north_km - (north_km.min() + north_km.max()) / 2) * px_a_km
     kept = np.unique(np.linspace(0, len(x) - 1, 400).astype(int))
-    bar_km = _round_step(across_km / 5)
+    unit, unit_km = ("mi", words.KM_PER_MILE) if miles else ("km", 1)
+    bar_km = _round_step(across_km / unit_km / 5) * unit_km
     parts = [
         _boxes([(0, size)], 0, size, PALE),
         _line([_simplified(x[kept], y[kept])], LINE),
         f'<circle cx="{x[0]:.1f}" cy="{y[0]:.1f}" r="2.6" fill="#fff" stroke="{INK}"/>',
         _stroke(f"M5 {size - 9}v3h{bar_km * px_a_km:.1f}v-3", MUTED, 0.8),
-        _text(9 + bar_km * px_a_km, size - 4, f"{bar_km:g} km"),
+        _text(9 + bar_km * px_a_km, size - 4, f"{bar_km / unit_km:g} {unit}"),
     ]
     for key, colour in reversed(COLOURS.items()):
         parts.append(_dots([(x[index], y[index]) for index, marked in marks if marked == key], colour))

@@ -22,7 +22,7 @@ _RECORD_FIELDS = (
 )
 _EVENT_FIELDS = {
     *("rank", "seat", "whose", "behaviour", "judged_behaviour", "status", "verdict", "origin", "phase"),
-    *("trip_start_s", "duration_s", "confidence", "severity", "reason"),
+    *("trip_start_s", "duration_s", "confidence", "severity", "reason", "height_ft", "judged_status", "dismissed_as"),
 }
 _FILE_OR_DATE = re.compile(r"\S\.[A-Za-z]|\d{4}(?!\d* s\b)|\d[-/:]\d")
 
@@ -55,6 +55,7 @@ def anonymous(flights: list[Trip], pseudonyms: Pseudonyms) -> list[Trip]:
             policy_settings=_without_free_text(stored.policy_settings, own_words),
         )
         events = [{k: v if k in _EVENT_FIELDS else None for k, v in event.items()} for event in flight.events]
+        events = [event | {"seat": event["whose"]} for event in events]
         copies.append(replace(flight, record=record, events=events))
     return sorted(copies, key=lambda flight: flight.record.trip)
 

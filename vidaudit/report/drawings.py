@@ -8,11 +8,14 @@ import polars as pl
 from markupsafe import Markup
 
 from vidaudit import spans
-from vidaudit.report import charts
+from vidaudit.report import charts, words
 from vidaudit.report.tally import CREW, PARTS, Row, Trip, in_usual_order
-from vidaudit.rules.phases import METRES_PER_FOOT
+from vidaudit.results.judging import stored_context
+from vidaudit.rules.phases import rounded_ft
 from vidaudit.rules.registry import describe
+from vidaudit.rules.result import Curve
 from vidaudit.sensors.vehicle import KMH_PER_MS
+from vidaudit.signals import Signals
 
 _TRACK_GAP_S = 120  # a longer silence is drawn as a gap
 _LABEL_LETTERS = 25
@@ -24,14 +27,15 @@ class Drawings:
     route: Markup | None
 
 
-def draw(trip: Trip, track: pl.DataFrame, with_route: bool) -> Drawings:
+def draw(trip: Trip, track: pl.DataFrame, with_route: bool, miles: bool) -> Drawings:
     record = trip.record
     events = [event for event in trip.events if event["status"] != "dismissed"]
-    route = _route(track, events) if with_route else None
+    route = _route(track, events, miles) if with_route else None
     if record.is_flight:
-        trace = _trace(track, "altitude_m", 1 / METRES_PER_FOOT, "Altitude, ft", 96)
+        t_s, feet = stored_context(trip.stored, Signals(track=track)).heights
+        trace = _trace(pl.DataFrame({"t_s": t_s, "feet": rounded_ft(feet)}), "feet", 1, "Height, ft", 96)
     else:
-        trace = _trace(track, "speed_ms", KMH_PER_MS, "Speed, km/h", 34)
+        trace = _trace(track, "speed_ms", *_speed_scale(miles), 34)
     rests = defaultdict(list)
     for rest in record.rests:
         rests[rest.seat].append((rest.start_s, rest.end_s, "unscored"))
@@ -45,6 +49,25 @@ def draw(trip: Trip, track: pl.DataFrame, with_route: bool) -> Drawings:
         width=580 if route else 690,
     )
     return Drawings(timeline, route)
+
+
+def speed_plot(track: pl.DataFrame, span: tuple[float, float], miles: bool) -> Markup | None:
+    """Around one event."""
+    (t_s, speed_ms), (factor, label) = _known(track, "speed_ms").T, _speed_scale(miles)
+    if ((t_s > span[0] - 8) & (t_s < span[1] + 4)).sum() < 2:
+        return None
+    return charts.signal_plot(Curve(label, t_s, speed_ms * factor, np.nan), *span)
+
+
+def rule_plot(curve: Curve, span: tuple[float, float], miles: bool) -> Markup:
+    if miles and curve.label.endswith("km/h"):
+        mile = words.KM_PER_MILE
+        curve = Curve(_speed_scale(miles)[1], curve.t_s, curve.values / mile, curve.threshold / mile)
+    return charts.signal_plot(curve, *span)
+
+
+def _speed_scale(miles: bool) -> tuple[float, str]:
+    return (KMH_PER_MS / words.KM_PER_MILE, "Speed, mph") if miles else (KMH_PER_MS, "Speed, km/h")
 
 
 def _colour(event: Row) -> str:
@@ -98,10 +121,10 @@ def _trace(track: pl.DataFrame, column: str, factor: float, label: str, height: 
     return charts.Trace(label, t_s, values * factor, height)
 
 
-def _route(track: pl.DataFrame, events: list[Row]) -> Markup | None:
+def _route(track: pl.DataFrame, events: list[Row], miles: bool) -> Markup | None:
     t_s, lat_deg, lon_deg = _known(track, "lat_deg", "lon_deg").T
     if len(t_s) < 2:
         return None
     on_track = (event for event in events if t_s[0] <= event["trip_start_s"] <= t_s[-1])
     marks = [(int(t_s.searchsorted(event["trip_start_s"])), _colour(event)) for event in on_track]
-    return charts.route(lat_deg, lon_deg, marks)
+    return charts.route(lat_deg, lon_deg, marks, miles)

@@ -29,6 +29,11 @@ class Driver:
     score: safety.Score
 
     @property
+    def is_named(self) -> bool:
+        """Or at least known by a vehicle."""
+        return bool(_driver_name(self.trips[0].record))
+
+    @property
     def worst(self) -> Row:
         return min((trip.events[0] for trip in self.trips if trip.events), key=lambda event: event["rank"])
 
@@ -83,7 +88,7 @@ def trend(trips: list[Trip]) -> Trend | None:
     dated = [(day, trip) for trip in trips if (day := start_date(trip.record))]
     if not dated:
         return None
-    mondays = {_monday(day) for day, _ in dated}
+    mondays = {monday_of(day) for day, _ in dated}
     last = max(mondays)
     first = min(monday for monday in mondays if (last - monday).days < 7 * TREND_WEEKS)
     step, number = (1, 7) if first == last else (7, (last - first).days // 7 + 1)
@@ -98,12 +103,17 @@ def trend(trips: list[Trip]) -> Trend | None:
     return Trend(unit, chart, len(trips) - sum(day >= first for day, _ in dated))
 
 
+def period(trips: list[Trip]) -> str:
+    days = [day for trip in trips if (day := start_date(trip.record))]
+    return " to ".join(map(words.day, sorted({min(days), max(days)}))) if days else ""
+
+
 def start_date(record: TripRecord) -> date | None:
     start = record.start_local or record.start_utc
     return start.date() if start else None
 
 
-def _monday(day: date) -> date:
+def monday_of(day: date) -> date:
     return day - timedelta(days=day.weekday())
 
 

@@ -1,12 +1,25 @@
 """What a review of flights answers first: how often, in which phase and in which seat."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import get_args
 
 from vidaudit import spans
-from vidaudit.report.tally import Trip, in_view, per_hour
+from vidaudit.report.tally import Row, Tally, Trip, in_view, per_hour
 from vidaudit.terms import Phase
+
+MIN_GROUP = 5  # flights
+
+
+@dataclass(frozen=True)
+class Board:
+    """Totals from which no flight can be picked out. A group that is hidden is None."""
+
+    total: Tally | None
+    findings: int | None
+    by_phase: dict[str, int | None]
+    by_behaviour: dict[str, int]  # a rare one is not even named
 
 
 @dataclass
@@ -20,6 +33,33 @@ class PhaseLine:
     @property
     def per_hour(self) -> float | None:
         return per_hour(self.by_seat.total(), self.in_view_s)
+
+
+def board(flights: list[Trip]) -> Board:
+    if len(flights) < MIN_GROUP:
+        return Board(None, None, {}, {})
+    findings = [
+        (place, event) for place, each in enumerate(flights) for event in each.events if event["status"] == "finding"
+    ]
+
+    def counted(key: Callable[[Row], str]) -> dict[str, int]:
+        """Groups go, the smallest first, until those that are gone are together large enough to hide in."""
+        groups: dict[str, list[int]] = defaultdict(list)
+        for place, event in findings:
+            groups[key(event)].append(place)
+        hidden: set[int] = set()
+        for name in sorted(groups, key=lambda name: len(set(groups[name]))):
+            if len(set(groups[name])) < MIN_GROUP or 0 < len(hidden) < MIN_GROUP:
+                hidden.update(groups.pop(name))
+        return {name: len(own) for name, own in sorted(groups.items(), key=lambda item: -len(item[1]))}
+
+    phases = counted(lambda event: event["phase"] or "unknown")
+    return Board(
+        Tally.sum(flights),
+        len(findings) if len({place for place, _ in findings}) >= MIN_GROUP else None,
+        {phase: phases.get(phase) for phase in get_args(Phase)},
+        counted(lambda event: event["behaviour"]),
+    )
 
 
 def by_phase(flights: list[Trip]) -> list[PhaseLine]:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+ON_TOP = 5  # drivers on page one
+WEEKS = 6  # side by side
+ON_A_DRIVERS_PAGE = 5  # findings with a picture
 CARDS = 60  # events with stills and a plot
 _FOOTAGE_A_CLIP_S = 600
 _MIN_CLIPS, _MAX_CLIPS = 1, 10

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import hashlib
 import io
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from types import ModuleType
@@ -13,8 +14,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from vidaudit import __version__
 from vidaudit.errors import AuditError
 from vidaudit.report import charts, safety, words
-from vidaudit.report.limits import HTML, PDF, Limits
+from vidaudit.report.flights import MIN_GROUP
+from vidaudit.report.limits import HTML, ON_TOP, PDF
 from vidaudit.report.view import View
+from vidaudit.report.weeks import REPEAT_WEEKS
 from vidaudit.rules.registry import describe
 from vidaudit.terms import SEVERITIES
 
@@ -24,13 +27,15 @@ PDF_MARK = b"vidaudit-report-"
 SHARED = b"de-identified"
 
 
-def to_html(view: View) -> bytes:
-    return _fill(view, HTML, paper=False)
+def to_html(view: View, template: str, paper: bool = False, **more: object) -> bytes:
+    page = _environment().get_template(template).render(view=view, limits=PDF if paper else HTML, paper=paper, **more)
+    return page.encode(errors="replace")  # a file name that is not Unicode cannot be encoded as it is
 
 
-def to_pdf(view: View) -> bytes:
-    library, page = weasyprint(), _fill(view, PDF, paper=True)
-    identifier = PDF_MARK + (b"" if view.named else SHARED) + hashlib.sha256(page).hexdigest()[:16].encode()
+def to_pdf(page: bytes) -> bytes:
+    """Of a page that was written for paper."""
+    library = weasyprint()
+    identifier = PDF_MARK + SHARED * (SHARED in page[:1000]) + hashlib.sha256(page).hexdigest()[:16].encode()
     document = library.HTML(string=page.decode(), url_fetcher=library.URLFetcher(allowed_protocols={"data"}))
     return document.write_pdf(pdf_identifier=identifier)
 
@@ -50,12 +55,6 @@ def weasyprint() -> ModuleType:
     return weasyprint
 
 
-def _fill(view: View, limits: Limits, paper: bool) -> bytes:
-    template = _environment().get_template("flights.html" if view.of_flights else "fleet.html")
-    # A file name that is not Unicode cannot be encoded as it is.
-    return template.render(view=view, limits=limits, paper=paper).encode(errors="replace")
-
-
 def _data_url(content: bytes, kind: str) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
@@ -69,7 +68,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    formats = (words.span, words.offset, words.day, words.moment, words.percent, words.rate, words.speed_and_place)
+    formats: list[Callable[..., str]] = [words.span, words.offset, words.day, words.moment, words.percent, words.rate]
+    formats += [words.speed, words.speed_and_place, words.height, words.sureness, words.decision]
     environment.filters |= {function.__name__: function for function in formats}
     environment.filters |= {
         "counted": words.count,
@@ -81,6 +81,9 @@ def _environment() -> Environment:
         "version": __version__,
         "charts": charts,
         "safety": safety,
+        "on_top": ON_TOP,
+        "min_group": MIN_GROUP,
+        "repeat_weeks": REPEAT_WEEKS,
         "groups": words.GROUP_TITLES,
         "severities": SEVERITIES[::-1],
     }

@@ -7,6 +7,8 @@ from datetime import date
 from vidaudit.errors import UsageError
 from vidaudit.report import words
 from vidaudit.report.fleet import start_date
+from vidaudit.report.pseudonyms import Pseudonyms
+from vidaudit.results.folder import Results
 from vidaudit.results.records import TripRecord
 
 
@@ -15,6 +17,7 @@ class Selection:
     people: tuple[str, ...] = ()
     first: date | None = None
     last: date | None = None
+    flight: str | None = None  # a pseudonym
 
     def __post_init__(self) -> None:
         if self.first and self.last and self.first > self.last:
@@ -25,9 +28,11 @@ class Selection:
         """Empty when every trip is chosen."""
         parts = [", ".join(self.people)] if self.people else []
         parts += [f"{edge} {words.day(day)}" for edge, day in (("from", self.first), ("to", self.last)) if day]
+        parts += [f"flight {self.flight}"] if self.flight else []
         return f"only {' '.join(parts)}" if parts else ""
 
-    def apply(self, records: list[TripRecord]) -> list[TripRecord]:
+    def apply(self, records: list[TripRecord], results: Results) -> list[TripRecord]:
+        records = Pseudonyms(results).find(self.flight, records) if self.flight else records
         own = [record for record in records if self._is_own(record)]
         people = sorted({person for record in records for person in record.people.values()})
         for person in (each for each in self.people if words.folded(each) not in map(words.folded, people)):
@@ -44,9 +49,17 @@ class Selection:
             raise UsageError(f"no trip starts within those dates; {known}")
         return chosen
 
+    def earlier(self, records: list[TripRecord]) -> list[TripRecord]:
+        """The drives that only the first day leaves out."""
+        own = (record for record in records if self._is_own(record) and not record.is_flight)
+        return [record for record in own if self.first and (start_date(record) or date.max) < self.first]
+
     def undated(self, records: list[TripRecord]) -> int:
         """How many trips the dates leave out only because they have none."""
         return sum(self._is_own(r) and not start_date(r) for r in records) if self.first or self.last else 0
 
     def _is_own(self, record: TripRecord) -> bool:
         return not self.people or bool({*map(words.folded, self.people)} & {*map(words.folded, record.people.values())})
+
+
+EVERYTHING = Selection()

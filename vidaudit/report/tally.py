@@ -13,15 +13,13 @@ from vidaudit.report import words
 from vidaudit.results.judging import clear_share
 from vidaudit.results.records import TripRecord
 from vidaudit.rules.registry import BEHAVIOURS, describe
-from vidaudit.terms import SEVERITIES, Group
+from vidaudit.terms import OF_THE_CREW, SEVERITIES, Group
 
 Row = dict[str, Any]  # one event, with the columns of events.parquet
 
 PARTS = ("eyes", "hands")
 CREW = "crew"
 _NO_BEHAVIOURS = (*PARTS, "wrist")  # among the keys of a record's `observed`
-# These are filed under one seat, but are not that pilot's alone.
-_OF_THE_CREW = ("crew_asleep", "deck_unattended")
 
 
 @dataclass(frozen=True)
@@ -153,15 +151,18 @@ class Trip:
         parts = [record.flight_number, when, words.span(record.duration_s), record.vehicle, *crew]
         return [part for part in parts if part]
 
+    def person(self, event: Row) -> str | None:
+        return person(self.record, event["whose"])
+
     def details(self, event: Row) -> list[str]:
         """Whose event it is, and where."""
         record = self.record
-        person = record.people.get(event["whose"])
+        who = self.person(event)
         if record.is_flight:
             seat = CREW if event["whose"] == CREW else f"{event['seat']} seat"
-            parts = [record.flight_number or record.trip, person, seat, event["phase"]]
+            parts = [record.flight_number or record.trip, who, seat, event["phase"], words.height(event)]
         else:
-            parts = [person, record.vehicle] if person or record.vehicle else [record.trip]
+            parts = [who, record.vehicle] if who or record.vehicle else [record.trip]
         return [part for part in parts if part]
 
     def basis(self, event: Row) -> str:
@@ -170,15 +171,21 @@ class Trip:
         return rule_tables(self.record).get(rule, {}).get("basis", "")
 
 
-def gather(records: list[TripRecord], events: pl.DataFrame) -> list[Trip]:
+def person(record: TripRecord, whose: str) -> str | None:
+    """A crew is named whole or not at all."""
+    names = [record.people.get(seat, "") for seat in (record.seats if whose == CREW else [whose])]
+    return ", ".join(names) if all(names) else None
+
+
+def gather(records: list[TripRecord], events: pl.DataFrame, miles: bool = False) -> list[Trip]:
     """Each record with its events, which keep their order and gain `rank`, `duration_s` and `whose`."""
     by_trip = defaultdict(list)
     timed = events.with_columns(
         duration_s=pl.col("end_s") - pl.col("start_s"),
-        whose=pl.when(pl.col("behaviour").is_in(_OF_THE_CREW)).then(pl.lit(CREW)).otherwise("seat"),
+        whose=pl.when(pl.col("behaviour").is_in(OF_THE_CREW)).then(pl.lit(CREW)).otherwise("seat"),
     )
     for event in timed.with_row_index("rank", offset=1).iter_rows(named=True):
-        by_trip[event["trip"]].append(event)
+        by_trip[event["trip"]].append(event | {"reason": words.in_units(event["reason"], miles)})
     return [Trip(r, by_trip[r.trip], Tally.of(r, by_trip[r.trip]), r) for r in records]
 
 

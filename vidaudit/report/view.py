@@ -4,23 +4,29 @@ Parts are worked out when a template first asks, so a table that is cut costs on
 """
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
-from vidaudit.report import accuracy, fleet, flights, limits, safety, words
+from vidaudit.report import accuracy, fleet, flights, limits, safety, weeks, words
 from vidaudit.report.cards import Card
-from vidaudit.report.deidentify import Files
+from vidaudit.report.deidentify import Files, anonymous
 from vidaudit.report.drawings import Drawings, draw
+from vidaudit.report.order import worst_first
 from vidaudit.report.policies import PolicyUsed, policy_used
-from vidaudit.report.tally import CREW, Row, Tally, Trip, in_usual_order
+from vidaudit.report.pseudonyms import Pseudonyms
+from vidaudit.report.tally import CREW, Row, Tally, Trip, gather, in_usual_order
+from vidaudit.results.decisions import REMARKS, Verdict
 from vidaudit.results.folder import Results
 from vidaudit.results.judging import SAMPLING_NOTE
+from vidaudit.results.mentions import people_of, without_names
 from vidaudit.results.purge import delete_by
-from vidaudit.results.records import Provenance
-from vidaudit.results.verdicts import Verdict, Verdicts
+from vidaudit.results.records import Provenance, TripRecord
+from vidaudit.results.verdicts import Verdicts
 from vidaudit.rules.registry import describe
 from vidaudit.scoring.estimates import Scores
 
@@ -38,14 +44,26 @@ class View:
     results: Results
     trips: list[Trip]
     events: pl.DataFrame  # as stored, worst first: an event's `rank` less one is its row
-    labels: pl.DataFrame | None
-    files: Files
     of_flights: bool
     named: bool
-    scope: str  # how the trips were chosen, in words
+    labels: pl.DataFrame | None = None
+    files: Files = field(default_factory=lambda: Files([], [], 0))
+    scope: str = ""  # how the trips were chosen, in words
+    personal: bool = False  # it may be handed to the person whom it is about
+    earlier: Sequence[Trip] = ()  # the same drivers' trips from before, for what has changed since
     cards: dict[int, Card] = field(default_factory=dict)  # by rank
     clips: dict[int, bytes | str] = field(default_factory=dict)
     _drawn: dict[str, Drawings] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, results: Results, records: list[TripRecord], of_flights: bool, identify: bool = False, **more: Any
+    ) -> "View":
+        """Flights are de-identified unless `identify`."""
+        events = worst_first(results.events(record.trip for record in records))
+        trips, named = gather(records, events, results.in_miles), identify or not of_flights
+        shown = trips if named else anonymous(trips, Pseudonyms(results))
+        return cls(results, shown, events, of_flights, named, **more)
 
     @property
     def title(self) -> str:
@@ -61,6 +79,7 @@ class View:
             ("summary", "Summary", True),
             ("evidence", "Evidence", self.cards),
             ("flights", "Flights", self.of_flights),
+            ("weeks", "Weeks", not self.of_flights and len(self.mondays) > 1),
             ("drivers", "Drivers and trips", self.trips and not self.of_flights),
             ("coverage", "What could not be seen", True),
             ("accuracy", "Accuracy: PR, MR, FR", True),
@@ -78,8 +97,7 @@ class View:
 
     @cached_property
     def period(self) -> str:
-        days = [day for trip in self.trips if (day := fleet.start_date(trip.record))]
-        return " to ".join(map(words.day, sorted({min(days), max(days)}))) if days else ""
+        return fleet.period(self.trips)
 
     @cached_property
     def delete_by(self) -> date | None:
@@ -98,21 +116,66 @@ class View:
 
     @property
     def most_clips(self) -> int:
-        return limits.clips(self.total.filmed_s)
+        return max(limits.clips(self.total.filmed_s), len(self._on_top))
+
+    def history(self, event: Row) -> list[tuple[Verdict, Verdict | None]]:
+        """Who did what, when and why, and what took it back. A de-identified event has no id to find that by."""
+        record = self._stored[event["trip"]] if event["event_id"] else None
+        return self._log.history_of(record, event) if record and self._log.mention(record) else []
+
+    def standing(self, event: Row) -> list[Verdict]:
+        return [line for line, undone in self.history(event) if not undone]
 
     def verdict(self, event: Row) -> Verdict | None:
-        """Who decided, when and why. A de-identified event has no id to find that by."""
-        return self._verdicts.get(event["event_id"]) if event["verdict"] else None
+        return next((line for line in reversed(self.standing(event)) if line.decision not in REMARKS), None)
+
+    def comment(self, event: Row) -> str | None:
+        return " | ".join(self.reworded(line.comment) for line in self.standing(event) if line.comment) or None
 
     @cached_property
-    def _verdicts(self) -> dict[str, Verdict]:
-        log = Verdicts(self.results)
-        found: dict[str, Verdict] = {}
-        reviewed = self.events.drop_nulls("verdict").partition_by("trip", as_dict=True)
-        for trip in self.trips:
-            if (trip.stored.trip,) in reviewed:
-                found |= log.of_events(reviewed[trip.stored.trip,], trip.stored)
-        return found
+    def reworded(self) -> Callable[[str], str]:
+        """In one person's copy, a comment names no other."""
+        if not self.personal:
+            return str
+        own = people_of(trip.stored for trip in self.trips)
+        return without_names(people_of(self.results.outlines()[0]) - own, own)
+
+    @cached_property
+    def _log(self) -> Verdicts:
+        return Verdicts(self.results)
+
+    @cached_property
+    def _stored(self) -> dict[str, TripRecord]:
+        return {trip.stored.trip: trip.stored for trip in self.trips}
+
+    @cached_property
+    def miles(self) -> bool:
+        return self.results.in_miles
+
+    @cached_property
+    def weeks(self) -> dict[str, list[weeks.Week]]:
+        """By driver, the riskiest first."""
+        found = weeks.by_driver([*self.earlier, *self.trips])
+        return {d.name: own for d in self.drivers if (own := found.get(words.folded(d.name)))}
+
+    @cached_property
+    def mondays(self) -> list[date]:
+        """The weeks that the table of them shows."""
+        return sorted({week.monday for own in self.weeks.values() for week in own})[-limits.WEEKS :]
+
+    @cached_property
+    def board(self) -> flights.Board:
+        return flights.board(self.trips)
+
+    @cached_property
+    def pictured(self) -> list[tuple[Trip, Row]]:
+        """Those that get a card, in the order in which they get a clip: first the worst of each driver on page one."""
+        ranks = dict.fromkeys([*self._on_top, *range(1, min(self.shown_events, limits.CARDS) + 1)])
+        return [self.ranked[rank - 1] for rank in ranks][: limits.CARDS]
+
+    @property
+    def _on_top(self) -> list[int]:
+        return [] if self.of_flights else [driver.worst["rank"] for driver in self.to_talk_to[: limits.ON_TOP]]
 
     @cached_property
     def drivers(self) -> list[fleet.Driver]:
@@ -151,7 +214,7 @@ class View:
     def drawings(self, trip: Trip) -> Drawings:
         name = trip.stored.trip
         if name not in self._drawn:
-            self._drawn[name] = draw(trip, self.results.signals(name).track, with_route=self.named)
+            self._drawn[name] = draw(trip, self.results.signals(name).track, self.named, self.miles)
         return self._drawn[name]
 
     @cached_property

@@ -1,8 +1,11 @@
 """Numbers, times and names as the report prints them."""
 
+import re
 from datetime import date, datetime
 from unicodedata import normalize
 
+from vidaudit.results.decisions import Verdict, Why
+from vidaudit.rules.registry import describe
 from vidaudit.terms import Group
 
 GROUP_TITLES: dict[Group, str] = {
@@ -12,6 +15,13 @@ GROUP_TITLES: dict[Group, str] = {
     "vehicle": "Vehicle",
 }
 NOTHING = "–"
+KM_PER_MILE = 1.609344
+_SPEED = re.compile(r"([\d.]+) km/h|(?<=km/h against a limit of )(\d+)(?=,)")
+_WHY: dict[Why | None, str] = {
+    "mistaken": " as not what happened",
+    "allowed": " as allowed",
+    "wrong_person": " as the wrong person",
+}
 
 
 def span(seconds: float) -> str:
@@ -56,10 +66,46 @@ def rate(value: float | None) -> str:
     return f"{value:,.{2 if value < 1 else 1 if value < 100 else 0}f}" if value else "0"
 
 
-def speed_and_place(event: dict) -> str:
-    speed = "speed unknown" if event["speed_kmh"] is None else f"{event['speed_kmh']:.0f} km/h"
+def speed(kmh: float | None, miles: bool) -> str:
+    return "speed unknown" if kmh is None else f"{kmh / KM_PER_MILE:.0f} mph" if miles else f"{kmh:.0f} km/h"
+
+
+def speed_and_place(event: dict, miles: bool) -> str:
     place = "position unknown" if event["lat_deg"] is None else f"at {event['lat_deg']:.5f}, {event['lon_deg']:.5f}"
-    return f"{speed}, {place}"
+    return f"{speed(event['speed_kmh'], miles)}, {place}"
+
+
+def height(event: dict) -> str:
+    feet = event["height_ft"]
+    return "height unknown" if feet is None else f"about {feet:,.0f} ft" if feet else "at ground level"
+
+
+def in_units(text: str, miles: bool) -> str:
+    """A stored sentence, whose speeds are in km/h."""
+    return _SPEED.sub(lambda found: speed(float(found[1] or found[2]), miles), text) if miles else text
+
+
+def sureness(confidence: float) -> str:
+    """The number would claim more than a few hundred checked events can show."""
+    return "very likely right" if confidence >= 0.97 else "probably right" if confidence >= 0.9 else "borderline"
+
+
+def decision(line: Verdict) -> str:
+    seen = describe(line.seen).title.lower() if line.seen else ""
+    return {
+        "dismissed": f"dismissed{_WHY.get(line.why, '')}",
+        "relabelled": f"relabelled as {seen}",
+        "missed": f"marked as a missed {seen}",
+        "added": f"added as {seen}",
+        "unseen": "marked as impossible to see",
+        "clean": "marked clean",
+        "noted": "comment",
+        "held": "put on hold",
+    }.get(line.decision, line.decision) + (f" on {day(line.on)}" if line.on else "")
+
+
+def size(number: float) -> str:
+    return f"{number / 1e9:,.1f} GB" if number >= 1e9 else f"{max(number / 1e6, 0.1):,.{int(number < 1e7)}f} MB"
 
 
 def folded(name: str) -> str:

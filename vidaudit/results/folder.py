@@ -19,10 +19,10 @@ from pydantic import BaseModel, ValidationError
 from vidaudit.errors import AuditError, Problem, StoreError, UsageError
 from vidaudit.files import PARTIAL, RESULTS_MARKER, write_whole
 from vidaudit.results.records import EVENT_SCHEMA, FORMAT_VERSION, TripOutline, TripRecord
-from vidaudit.signals import Signals
+from vidaudit.signals import STORED_COLUMNS, Signals, as_stored
 
 MARKER = RESULTS_MARKER
-_AIRLINE, _PENDING, _READY = "airline", ".pending-", "ready.json"
+_AIRLINE, _MILES, _PENDING, _READY = "airline", "miles", ".pending-", "ready.json"
 _OF_A_TRIP = ("signals.parquet", "events.parquet", "trip.json")  # in the order in which they are written
 _TRIP_NAME = re.compile(r".*-[0-9a-f]{6}(-\w+)*")  # any other folder there is the user's own
 _MANY_TRIPS = 1000
@@ -57,6 +57,26 @@ class Results:
 
     def mark_as_airline(self) -> None:
         write_whole(self.path / _AIRLINE, b"While this file is here, vidaudit takes every trip for a flight.\n")
+
+    @property
+    def in_miles(self) -> bool:
+        return (self.path / _MILES).exists()
+
+    def set_units(self, units: str | None) -> None:
+        if units == "miles":
+            write_whole(self.path / _MILES, b"While this file is here, vidaudit shows miles and mph.\n")
+        elif units:
+            (self.path / _MILES).unlink(missing_ok=True)
+
+    def size(self) -> int:
+        """In bytes."""
+        total, folders = 0, [str(self.path)]
+        for folder in folders:
+            for entry in os.scandir(folder):
+                with suppress(OSError):  # a review is at work in it
+                    folders += [entry.path] * entry.is_dir(follow_symlinks=False)
+                    total += entry.stat(follow_symlinks=False).st_size
+        return total
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -139,6 +159,23 @@ class Results:
                 raise
             return pl.concat(self.events([name]) for name in names)  # to name the one that is damaged
 
+    def align_signals(self, written: Sequence[str]) -> None:
+        """A column that a taught model gave one trip is given to all. Call with the folder locked."""
+
+        def taught(trips: Iterable[str]) -> dict[str, set[str]]:
+            found = {}
+            for trip in trips:
+                with suppress(StoreError), self._reading(trip, "signals.parquet") as path:
+                    found[trip] = set(pl.read_parquet_schema(path)) - set(STORED_COLUMNS)
+            return found
+
+        names = self.trip_names()
+        if any(taught([*written, *sorted(set(names) - set(written))[:2]]).values()):
+            every = set().union(*(own := taught(names)).values())
+            for trip in (trip for trip, columns in own.items() if columns != every):
+                with suppress(StoreError), self._reading(trip, "signals.parquet") as path:
+                    write_table(path, as_stored(pl.read_parquet(path, glob=False), every))
+
     def check(self, trip: str, *tables: str) -> None:
         """A `StoreError` if one of these tables is missing or cut short."""
         for table in tables:
@@ -219,11 +256,16 @@ class _Versioned(BaseModel):
 
 
 def _write(folder: Path, record: TripRecord, events: pl.DataFrame | None, signals: Signals | None) -> None:
-    for name, table in (("signals", signals.to_table() if signals else None), ("events", events)):
-        if table is not None:
-            table.write_parquet(buffer := io.BytesIO())
-            write_whole(folder / f"{name}.parquet", buffer.getvalue())
+    if signals:
+        write_table(folder / "signals.parquet", as_stored(signals.to_table().with_columns(trip=pl.lit(record.trip))))
+    if events is not None:
+        write_table(folder / "events.parquet", events)
     write_whole(folder / "trip.json", record.model_dump_json().encode())
+
+
+def write_table(path: Path, table: pl.DataFrame) -> None:
+    table.write_parquet(buffer := io.BytesIO())
+    write_whole(path, buffer.getvalue())
 
 
 def _check_version(path: Path, version: int) -> None:

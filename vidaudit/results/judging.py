@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from vidaudit import spans
 from vidaudit.errors import Problem, StoreError, as_a_bug
+from vidaudit.results.decisions import severity_of
 from vidaudit.results.folder import Results
-from vidaudit.results.records import EVENT_SCHEMA, TripRecord
+from vidaudit.results.records import BY_RULES, EVENT_SCHEMA, MISSED, TripRecord
 from vidaudit.results.summary import Unaudited
 from vidaudit.results.verdicts import Verdicts, event_span
 from vidaudit.rules.context import Context
@@ -28,6 +30,7 @@ from vidaudit.workers import Workers
 
 _TRIPS_A_TASK = 25
 _EARLY_S = 0.01  # stored times are rounded
+_ADDED = "A reviewer saw this, and the rules did not."
 SAMPLING_NOTE = "This policy is stricter than the stored sampling supports"
 
 
@@ -74,8 +77,23 @@ def judge_again(
     return whole, Unaudited(problems, of_flights={source for record, source in left_out if record.is_flight})
 
 
-def with_verdicts(record: TripRecord, events: pl.DataFrame, verdicts: Verdicts) -> tuple[TripRecord, pl.DataFrame]:
-    """The trip's events as the verdicts leave them, and its outcome from those."""
+def with_verdicts(
+    record: TripRecord, events: pl.DataFrame, verdicts: Verdicts, signals: Signals
+) -> tuple[TripRecord, pl.DataFrame]:
+    """The trip's events as the verdicts leave them, with those that reviewers added, and its outcome from those."""
+    events = events.filter(BY_RULES)
+    for verdict, start_s, end_s in verdicts.additions(record):
+        flagged = events.filter(pl.col("judged_status") != "exempt", judged_behaviour=verdict.seen, seat=verdict.seat)
+        # The rules may have found it since, and a log or a clip may be two trips'.
+        if 0 <= start_s < record.duration_s and not any(
+            a < end_s and start_s < b for a, b in map(event_span, flagged.to_dicts())
+        ):
+            assert verdict.seen
+            severity: Any = severity_of(verdict.seen, record)
+            event = Event(verdict.seen, start_s, end_s, 1, severity, _ADDED, seat=verdict.seat)
+            row = _row(record, event, stored_context(record, signals))
+            row |= {"judged_status": MISSED, "event_id": verdict.id[:16]}
+            events = pl.concat([events, pl.DataFrame([row], EVENT_SCHEMA)]).sort("trip_start_s", maintain_order=True)
     events = verdicts.apply(events, record)
     findings = events.filter(status="finding")["behaviour"]
     doubt = bool(record.problems or record.camera_faults or record.long_blind_s or record.seat_doubt)
@@ -87,7 +105,8 @@ def settled(results: Results, record: TripRecord, verdicts: Verdicts) -> TripRec
     """Bring a stored trip up to the verdicts."""
     if not verdicts.mention(record):
         return record
-    record, events = with_verdicts(record, stored := results.events([record.trip]), verdicts)
+    signals = results.signals(record.trip) if verdicts.additions(record) else Signals()
+    record, events = with_verdicts(record, stored := results.events([record.trip]), verdicts, signals)
     if not events.equals(stored) or record != results.record(record.trip):
         results.save(record, events)
     return record
@@ -103,7 +122,7 @@ def carried_over(events: pl.DataFrame, earlier: pl.DataFrame, record: TripRecord
     alike = defaultdict(list)
     for place, row in enumerate(rows):
         alike[row["seat"], row["judged_behaviour"], row["origin"]].append((place, *event_span(row)))
-    for old in earlier.iter_rows(named=True):
+    for old in earlier.filter(BY_RULES).iter_rows(named=True):
         length_s = event_span(old)[1] - event_span(old)[0]
         starts = [file.trip_start_s + old["start_s"] for file in files[old["source_sha256"], old["origin"]]]
         start_s = min(starts, key=lambda at_s: abs(at_s - old["trip_start_s"]), default=-np.inf)
@@ -126,6 +145,10 @@ def carried_over(events: pl.DataFrame, earlier: pl.DataFrame, record: TripRecord
 def curves(results: Results, record: TripRecord) -> dict[tuple[str, str, str], Curve]:
     """By seat, behaviour and origin, the signal that each rule held against its threshold."""
     return _judgement(record, results.signals(record.trip), stored_policy(record.policy_settings)).curves
+
+
+def stored_context(record: TripRecord, signals: Signals) -> Context:
+    return Context(signals, stored_policy(record.policy_settings), record.duration_s)
 
 
 def clear_share(record: TripRecord) -> float:
@@ -165,7 +188,9 @@ def _judge_one(results: Results, old: TripRecord, policy: Policy, verdicts: Verd
             f"{SAMPLING_NOTE}: {unseen_s:.0f} s need denser samples, and events there may be missing. "
             "Scan again with this policy to fill them in."
         )
-    record, events = with_verdicts(record.model_copy(update={"notes": notes}), events, verdicts)
+    record, events = with_verdicts(
+        record.model_copy(update={"notes": notes}), events, verdicts, judgement.context.signals
+    )
     results.save(record, events)
     return record
 

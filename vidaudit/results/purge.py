@@ -10,7 +10,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from vidaudit.results.cache import Cache
+from vidaudit.results.excerpts import EXCERPT, excerpts_of
 from vidaudit.results.folder import Results
+from vidaudit.results.mentions import people_of, without_names
 from vidaudit.results.purged import Purged
 from vidaudit.results.records import TripRecord
 from vidaudit.results.summary import CardProblem, Summary
@@ -18,7 +20,9 @@ from vidaudit.results.verdicts import Verdicts
 from vidaudit.rules.policy import load_policy
 
 _UNDER_WAY = "purging.json"
-_OURS = re.compile(r"[0-9a-f]{64}/([0-9a-f]{20}[-_\d]*\.(jpg|mp4)|\.partial-.*)")  # under evidence/
+_OURS = re.compile(
+    rf"[0-9a-f]{{64}}/([0-9a-f]{{20}}[-_\d]*\.(jpg|mp4)|{EXCERPT.pattern}|\.partial-.*)"
+)  # under evidence/
 
 
 def delete_by(record: TripRecord) -> date | None:
@@ -120,7 +124,7 @@ def finish(results: Results) -> bool:
             (results.path / "evidence" / sha256).rmdir()
     with Cache(results) as cache:
         cache.keep_only(_hashes(kept) - _hashes(purge.records))
-    Verdicts(results).keep_only(kept)
+    Verdicts(results).keep_only(kept, without_names(people_of(purge.records) - people_of(kept), people_of(kept)))
     summary = Summary(results)
     summary.card_problems = [each for each in summary.card_problems if each not in purge.card_problems]
     summary.skipped = {}
@@ -159,4 +163,13 @@ def _pictures(results: Results, going: Sequence[TripRecord], kept: Sequence[Trip
     """A shared file's go too, since they may show this person, and so do those of files that are in no trip."""
     safe = _hashes(kept) - _hashes(going)
     paths = (path for path in results.path.glob("evidence/*/*") if path.parent.name not in safe)
-    return [path for path in paths if _OURS.fullmatch(f"{path.parent.name}/{path.name}")]
+    shared = _hashes(kept) & _hashes(going)
+    # The footage of another person's event in that file cannot be made again.
+    theirs = {
+        excerpt.path
+        for record in kept
+        for file in record.files
+        for excerpt in (excerpts_of(results, file) if shared.intersection(file.hashes) else ())
+        if file.skip_s < (excerpt.start_s + excerpt.end_s) / 2 < file.duration_s
+    }
+    return [path for path in paths if _OURS.fullmatch(f"{path.parent.name}/{path.name}") and path not in theirs]

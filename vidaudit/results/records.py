@@ -32,11 +32,17 @@ _EVENT_COLUMNS: dict[str, Any] = {
     # As the rules gave them; `behaviour` and `status` also follow the verdicts.
     "judged_behaviour": pl.String,
     "judged_status": pl.String,
-    "verdict": pl.String,  # confirmed, dismissed or relabelled; null until reviewed
+    "verdict": pl.String,  # confirmed, dismissed, relabelled or added; null until reviewed
     # At its start; null where unknown.
-    **dict.fromkeys(("speed_kmh", "lat_deg", "lon_deg"), pl.Float64),
+    **dict.fromkeys(("speed_kmh", "lat_deg", "lon_deg", "height_ft"), pl.Float64),
+    "judged_severity": pl.String,  # set once there is a verdict
+    "dismissed_as": pl.String,
+    "coached_on": pl.Date,
+    "disputed_on": pl.Date,
 }
 EVENT_SCHEMA = pl.Schema(_EVENT_COLUMNS)
+MISSED = "missed"  # the `judged_status` of an event that a reviewer added
+BY_RULES = pl.col("judged_status") != MISSED
 
 
 class StoredFile(BaseModel):

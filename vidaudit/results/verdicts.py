@@ -3,58 +3,25 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
-from typing import Any, Literal
-from uuid import uuid4
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import polars as pl
 from filelock import FileLock
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from vidaudit.errors import AuditError, StoreError
-from vidaudit.files import write_whole
+from vidaudit.files import change_mark, write_whole
+from vidaudit.results.decisions import REMARKS, Anchor, Verdict, decided, followed_up
 from vidaudit.results.folder import Results
 from vidaudit.results.records import TripRecord
 
-FORMAT_VERSION = 1
-MAX_COMMENT_CHARS = 2000
 _MAX_LINE_BYTES = 1 << 16
 
 # An event that has grown by more than this, and more than doubled, holds footage that nobody looked at.
 _MAX_GROWTH_S = 10.0
 _MIN_OVERLAP = 0.25  # of the shorter of the two
 _MIN_LENGTH_S = 0.1  # so that an instant can overlap itself
-_ONLY_IN_NUMBERS = ("yawn", "nod")  # one of these is an observation
-
-Decision = Literal["confirmed", "dismissed", "relabelled", "clean", "missed", "undone"]
-
-
-class Anchor(BaseModel):
-    """The reviewed time, in seconds from the start of one of the files that it touches."""
-
-    sha256: str
-    start_s: float
-    end_s: float
-
-
-class Verdict(BaseModel):
-    """One line of the log: on an event, on a sampled unflagged stretch, or taking another line back."""
-
-    format_version: int = Field(default=FORMAT_VERSION, le=FORMAT_VERSION)
-    id: str = Field(default_factory=lambda: uuid4().hex)
-    at: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
-    reviewer: str
-    decision: Decision
-    comment: str = Field(default="", max_length=MAX_COMMENT_CHARS)
-    anchors: list[Anchor] = []
-    seat: str = ""
-    origin: str = "video"
-    behaviour: str | None = None  # as the rules named it; None for a stretch
-    seen: str | None = None  # what the reviewer saw instead, when relabelled or missed
-    seen_s: tuple[float, float] | None = None  # when a missed behaviour showed, from the stretch's start
-    undoes: str | None = None
-
 
 Placed = tuple[Verdict, float, float]  # with its start and end on a trip's clock
 
@@ -81,11 +48,19 @@ class Verdicts:
         self._path = results.path / "verdicts.jsonl"
         # Its own lock, held for an instant: a verdict must not wait for a scan.
         self._lock = FileLock(results.path / ".verdicts.lock", mode=0o600)
-        self._index(self._read())
+        self._mark: tuple[int, ...] | None = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what others have added."""
+        if (mark := self._mark_now()) != self._mark:
+            self._index(self._read())
+            self._mark = mark
 
     def add(self, verdict: Verdict) -> Verdict:
         """Append to the log. It is on the disk when this returns."""
         with self._lock, open(self._path, "ab+", opener=lambda p, flags: os.open(p, flags, 0o600)) as log:
+            was_fresh = self._mark_now() == self._mark
             start = log.seek(max(log.seek(0, os.SEEK_END) - _MAX_LINE_BYTES, 0))
             last = (tail := log.read()).rpartition(b"\n")[2]
             if last and _is_torn(last):
@@ -95,6 +70,7 @@ class Verdicts:
             log.write(_line(verdict))
             log.flush()
             os.fsync(log.fileno())
+            self._mark = self._mark_now() if was_fresh else None
         self._note(verdict)
         return verdict
 
@@ -102,13 +78,14 @@ class Verdicts:
         """Take a verdict back. Any that it had replaced stands again."""
         self.add(Verdict(reviewer=reviewer, decision="undone", undoes=verdict_id))
 
-    def keep_only(self, records: Sequence[TripRecord]) -> None:
-        """Remove every line that is about none of these trips. Only for purging."""
+    def keep_only(self, records: Sequence[TripRecord], reword: Callable[[str], str] = str) -> None:
+        """Remove every line that is about none of these trips, and reword the other comments. Only for purging."""
         with self._lock:
             lines = list(self._read())
             self._index(lines)
             kept = {verdict.id for record in records for _, verdict, _, _ in self._about(record)}
-            if len(left := [line for line in lines if (line.undoes or line.id) in kept]) < len(lines):
+            left = [line for line in lines if (line.undoes or line.id) in kept]
+            if (left := [line.model_copy(update={"comment": reword(line.comment)}) for line in left]) != lines:
                 write_whole(self._path, b"".join(map(_line, left)))
                 self._index(left)
 
@@ -138,15 +115,55 @@ class Verdicts:
         """This trip's verdicts, less those that a later one on the same thing has replaced."""
         return [placed for alike in self._alike(record).values() for placed in _unreplaced(alike)]
 
+    def additions(self, record: TripRecord) -> list[Placed]:
+        """The events that reviewers saw and the rules did not, each at its own time."""
+        added = [placed for placed in self._standing_on(record) if placed[0].decision == "added"]
+        misses = [placed for placed in self.latest(record) if placed[0].adds_an_event]
+        return [_as_seen(*placed) for placed in (*misses, *added)]
+
+    def history(
+        self, record: TripRecord, seat: str, behaviour: str | None, origin: str, span: tuple[float, float]
+    ) -> list[tuple[Verdict, Verdict | None]]:
+        """Every line on one event or stretch, oldest first, each with the line that took it back."""
+        lines = []
+        for line, start_s, end_s, _ in self.lines_on(record):
+            is_its = line.behaviour == behaviour and line.decision != "added" and _same_time(*span, start_s, end_s)
+            gave_it = (
+                line.adds_an_event and line.seen == behaviour and _same_time(*span, *_as_seen(line, start_s, end_s)[1:])
+            )
+            if (line.seat, line.origin) == (seat, origin) and (is_its or gave_it):
+                lines.append((line, self._undone.get(line.id)))
+        return lines
+
+    def history_of(self, record: TripRecord, event: dict[str, Any]) -> list[tuple[Verdict, Verdict | None]]:
+        return self.history(record, event["seat"], event["judged_behaviour"], event["origin"], event_span(event))
+
+    def lines_on(self, record: TripRecord) -> list[tuple[Verdict, float, float, bool]]:
+        """All of a trip's, oldest first, each with its time and whether it was taken back."""
+        lines: dict[int, tuple[Verdict, float, float, bool]] = {}
+        for order, line, start_s, end_s in self._about(record):
+            lines.setdefault(order, (line, start_s, end_s, line.id in self._undone))
+        return [lines[order] for order in sorted(lines)]
+
+    def place_of(self, line: Verdict) -> int:
+        """In the log."""
+        return next(order for order, own, _ in self._by_file[line.anchors[0].sha256] if own is line)
+
+    def holds(self, record: TripRecord) -> list[Placed]:
+        return [placed for placed in self._standing_on(record) if placed[0].decision == "held"]
+
     def apply(self, events: pl.DataFrame, record: TripRecord) -> pl.DataFrame:
-        """One trip's events, with `behaviour`, `status` and `verdict` following the verdicts."""
-        found = self.of_events(events, record)
-        if not found and events["verdict"].null_count() == events.height:
+        """One trip's events, with the columns that reviewers decide following the log."""
+        if not self.mention(record) and events["verdict"].null_count() == events.height:
             return events
-        judged = events.select("event_id", "judged_behaviour", "judged_status").iter_rows()
-        rows = [_decide(found.get(event_id), behaviour, status) for event_id, behaviour, status in judged]
-        schema = dict.fromkeys(("behaviour", "status", "verdict"), pl.String)
-        return events.with_columns(pl.DataFrame(rows, schema=schema, orient="row"))
+        found = self.of_events(events, record)
+        remarked = any(verdict.on for verdict, _, _ in self._standing_on(record))
+        rows = [
+            decided(event, found.get(event["event_id"]), record)
+            | followed_up(line for line, undone in (self.history_of(record, event) if remarked else ()) if not undone)
+            for event in events.iter_rows(named=True)
+        ]
+        return pl.DataFrame(rows, schema=events.schema)
 
     def _about(self, record: TripRecord) -> Iterator[tuple[int, Verdict, float, float]]:
         """Every line on this trip's time. A long log, or a clip in which the driver changed, is other trips' too."""
@@ -156,16 +173,19 @@ class Verdicts:
                 if end_s > 0 and start_s < record.duration_s + _MIN_LENGTH_S:
                     yield order, verdict, start_s, end_s
 
+    def _standing_on(self, record: TripRecord) -> list[Placed]:
+        return [(line, start_s, end_s) for line, start_s, end_s, undone in self.lines_on(record) if not undone]
+
     def _alike(self, record: TripRecord) -> dict[tuple[str, str | None, str], list[Placed]]:
-        """The standing verdicts on this trip's files by seat, behaviour and origin, oldest first."""
-        placed: dict[int, Placed] = {}
-        for order, verdict, start_s, end_s in self._about(record):
-            if verdict.id in self._standing:
-                placed.setdefault(order, (verdict, start_s, end_s))
+        """The standing verdicts on this trip's files by seat, behaviour and origin."""
         alike = defaultdict(list)
-        for _, (verdict, start_s, end_s) in sorted(placed.items()):
-            alike[verdict.seat, verdict.behaviour, verdict.origin].append((verdict, start_s, end_s))
+        for verdict, start_s, end_s in self._standing_on(record):
+            if verdict.decision not in (*REMARKS, "added"):
+                alike[verdict.seat, verdict.behaviour, verdict.origin].append((verdict, start_s, end_s))
         return alike
+
+    def _mark_now(self) -> tuple[int, ...]:
+        return change_mark(self._path) if self._path.exists() else ()
 
     def _read(self) -> Iterator[Verdict]:
         lines = self._path.read_bytes().split(b"\n") if self._path.exists() else []
@@ -181,7 +201,7 @@ class Verdicts:
             yield verdict
 
     def _index(self, lines: Iterable[Verdict]) -> None:
-        self._standing: set[str] = set()
+        self._undone: dict[str, Verdict] = {}  # by the id of the line that it takes back
         self._by_file: dict[str, list[tuple[int, Verdict, Anchor]]] = defaultdict(list)
         self._count = 0
         for verdict in lines:
@@ -190,9 +210,8 @@ class Verdicts:
     def _note(self, verdict: Verdict) -> None:
         self._count += 1
         if verdict.undoes:
-            self._standing.discard(verdict.undoes)
+            self._undone[verdict.undoes] = verdict
             return
-        self._standing.add(verdict.id)
         for anchor in verdict.anchors:
             self._by_file[anchor.sha256].append((self._count, verdict, anchor))
 
@@ -233,14 +252,6 @@ def _prevailing(alike: list[Placed], start_s: float, end_s: float) -> Verdict | 
     return upheld[-1][0] if upheld else None
 
 
-def _decide(verdict: Verdict | None, behaviour: str, status: str) -> tuple[str, str, str | None]:
-    if verdict is None:
-        return behaviour, status, None
-    if verdict.decision == "dismissed":
-        return behaviour, "dismissed", verdict.decision
-    if verdict.seen and status != "exempt":
-        if verdict.seen in _ONLY_IN_NUMBERS:
-            status = "observation"
-        elif behaviour in _ONLY_IN_NUMBERS:
-            status = "finding"
-    return verdict.seen or behaviour, status, verdict.decision
+def _as_seen(verdict: Verdict, start_s: float, end_s: float) -> Placed:
+    from_s, to_s = verdict.seen_s or (0, end_s - start_s)
+    return verdict, start_s + from_s, start_s + to_s

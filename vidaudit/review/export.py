@@ -12,11 +12,14 @@ import numpy as np
 from vidaudit import spans
 from vidaudit.errors import UsageError
 from vidaudit.evidence.frames import Shot
-from vidaudit.evidence.gather import Scene, scene_of, take_shots
-from vidaudit.files import write_whole
+from vidaudit.evidence.gather import footage, take_shots
+from vidaudit.evidence.scenes import Scene, scene_of
+from vidaudit.files import new_folder, write_whole
+from vidaudit.report.pseudonyms import log_lookup
+from vidaudit.results.decisions import Verdict
 from vidaudit.results.folder import Results
 from vidaudit.results.records import StoredFile, TripRecord
-from vidaudit.results.verdicts import Verdict, Verdicts
+from vidaudit.results.verdicts import Verdicts
 from vidaudit.scoring.stretches import shows_in_a_stretch
 from vidaudit.weights import ModelSet
 from vidaudit.workers import Workers
@@ -30,19 +33,17 @@ def export_examples(
     results: Results, records: Sequence[TripRecord], folder: Path, workers: Workers, models: ModelSet
 ) -> tuple[Counter[tuple[str, str]], list[str]]:
     """Write `folder/<behaviour>/<yes|no>/<group>/*.jpg`. Returns the counts, and why files went unread."""
-    if folder.exists() and any(folder.iterdir()):
-        raise UsageError(f"{folder}: is not empty; pictures from an earlier export could contradict today's")
     verdicts = Verdicts(results)
     taught = list(_taught(results, records, verdicts))
     if not taught:
         raise UsageError(f"{results.path}: no verdict on video to export; run `vidaudit review` first")
     behaviours = {name for verdict, _ in taught for name in (verdict.behaviour, verdict.seen) if name}
-    folder.mkdir(parents=True, exist_ok=True)
-    folder.chmod(0o700)
+    new_folder(folder)
+    log_lookup(results, "examples", records)
 
     counts = Counter[tuple[str, str]]()
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
-        plans = [(v, scene, list(_shots(scene, Path(scratch) / v.id))) for v, scene in taught]
+        plans = [(v, scene, list(_shots(results, scene, Path(scratch) / v.id))) for v, scene in taught]
         failures = take_shots([shot for *_, shots in plans for shot in shots], workers, models)
         for verdict, scene, shots in plans:
             # One person's trips stay together, so that validation never meets a face from training.
@@ -59,7 +60,8 @@ def export_examples(
 
 def _taught(results: Results, records: Sequence[TripRecord], verdicts: Verdicts) -> Iterator[tuple[Verdict, Scene]]:
     for record in records:
-        placed = [p for p in verdicts.latest(record) if p[0].origin == "video"]
+        placed = [p for p in verdicts.latest(record) if p[0].origin == "video" and p[0].why != "wrong_person"]
+        placed += [p for p in verdicts.additions(record) if p[0].decision == "added"]
         video = results.signals(record.trip).video if placed else None
         for verdict, start_s, end_s in placed:
             if verdict.seen_s:
@@ -75,14 +77,14 @@ def _taught(results: Results, records: Sequence[TripRecord], verdicts: Verdicts)
 
 def _answers(verdict: Verdict, behaviours: set[str]) -> Iterator[tuple[str, str]]:
     if verdict.behaviour:
-        yield verdict.behaviour, "yes" if verdict.decision == "confirmed" else "no"
+        yield verdict.behaviour, "yes" if verdict.decision == "confirmed" or verdict.why == "allowed" else "no"
     if verdict.seen:
         yield verdict.seen, "yes"
     if verdict.decision == "clean":
         yield from ((behaviour, "no") for behaviour in behaviours)
 
 
-def _shots(scene: Scene, stem: Path) -> Iterator[tuple[StoredFile, Shot]]:
+def _shots(results: Results, scene: Scene, stem: Path) -> Iterator[tuple[StoredFile, Shot]]:
     moments = np.concatenate(
         [[], *(np.arange(a + min(_MIN_STEP_S, b - a) / 2, b, _MIN_STEP_S) for a, b in scene.telling)]
     )
@@ -92,6 +94,6 @@ def _shots(scene: Scene, stem: Path) -> Iterator[tuple[StoredFile, Shot]]:
         if file := scene.file_at(t_s):
             good = spans.merge([t_s - _MIN_STEP_S / 2, t_s + _MIN_STEP_S / 2])
             yield (
-                file,
+                footage(results, file, t_s, t_s),
                 Shot(stem.with_name(f"{stem.name[:12]}-{place:.0f}"), t_s, good, unmarked, stem.name, _SIDE_PX),
             )

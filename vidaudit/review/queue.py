@@ -8,8 +8,9 @@ from typing import Any
 import polars as pl
 
 from vidaudit.report.order import worst_first
-from vidaudit.results.records import TripRecord
-from vidaudit.results.verdicts import Verdict, Verdicts, event_span
+from vidaudit.results.decisions import Verdict
+from vidaudit.results.records import MISSED, TripRecord
+from vidaudit.results.verdicts import Verdicts, event_span
 from vidaudit.scoring.stretches import sample_stretches
 
 EVENTS_A_STRETCH = 4
@@ -34,14 +35,23 @@ class Item:
     def origin(self) -> str:
         return self.event["origin"] if self.event else "video"
 
+    @property
+    def is_added(self) -> bool:
+        return bool(self.event and self.event["judged_status"] == MISSED)
+
     def verdict(self, verdicts: Verdicts) -> Verdict | None:
         return verdicts.on(self.record, self.seat, self.behaviour, self.origin, (self.start_s, self.end_s))
+
+    def history(self, verdicts: Verdicts) -> list[tuple[Verdict, Verdict | None]]:
+        return verdicts.history(self.record, self.seat, self.behaviour, self.origin, (self.start_s, self.end_s))
 
 
 def event_items(records: Sequence[TripRecord], events: pl.DataFrame) -> list[Item]:
     """Worst first as the rules saw them, so that a verdict moves nothing. Exempt events need none."""
     by_trip = {record.trip: record for record in records}
-    offered = events.filter(pl.col("judged_status") != "exempt").with_columns(status="judged_status")
+    offered = events.filter(pl.col("judged_status") != "exempt").with_columns(
+        status=pl.col("judged_status").replace(MISSED, "finding"), severity=pl.coalesce("judged_severity", "severity")
+    )
     return [
         Item(event["event_id"], by_trip[event["trip"]], event["seat"], *event_span(event), event)
         for event in worst_first(offered).iter_rows(named=True)

@@ -1,26 +1,22 @@
 """The review page's server: loopback only, behind a token, and with no path from a URL to the disk."""
 
-import json
+import logging
 import re
 import secrets
+import socket
 from concurrent.futures import CancelledError
-from contextlib import suppress
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, Self
+
+from flask import Blueprint, Flask, Response, abort, request, send_file, send_from_directory
+from werkzeug.exceptions import HTTPException
+from werkzeug.serving import make_server
 
 from vidaudit.errors import AuditError, InputError, UsageError
-from vidaudit.review.session import Answer, ReviewSession
+from vidaudit.review.answers import Answer
+from vidaudit.review.session import Overtaken, ReviewSession
 from vidaudit.settings import validate
 
-_MAX_BODY_BYTES = 32_000
-_PAGES = {
-    "": ("review.html", "text/html; charset=utf-8"),
-    "review.css": ("review.css", "text/css; charset=utf-8"),
-    "review.js": ("review.js", "text/javascript; charset=utf-8"),
-}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -28,130 +24,99 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",  # or the browser would keep faces that a purge has deleted
 }
+_STATUSES: dict[type, int] = {Overtaken: 409, UsageError: 400, InputError: 404}
+_MOST_AHEAD = 3
 
 
-class ReviewServer(ThreadingHTTPServer):
+class ReviewServer:
     def __init__(self, session: ReviewSession, port: int = 0) -> None:
+        # In the path, not a cookie: a browser sends cookies to every other port of this machine too.
+        self.session, self.token = session, secrets.token_urlsafe(24)
+        logging.getLogger("werkzeug").disabled = True  # each line would hold the token
         try:
-            super().__init__(("127.0.0.1", port), _Handler)
+            with socket.create_server(("127.0.0.1", port)) as listening:
+                self.address = listening.getsockname()
+                app = _app(session, self.token)
+                self._server = make_server("127.0.0.1", self.address[1], app, threaded=True, fd=listening.fileno())
         except OSError as error:
             raise UsageError(f"--port {port}: {error.strerror}; leave it out to use a free one") from error
-        self.session = session
-        # In the path, not a cookie: a browser sends cookies to every other port of this machine too.
-        self.token = secrets.token_urlsafe(24)
-        self.url = f"http://127.0.0.1:{self.server_port}/{self.token}/"
+        self.url = f"http://127.0.0.1:{self.address[1]}/{self.token}/"
+        self.serve_forever, self.shutdown = self._server.serve_forever, self._server.shutdown
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: ReviewServer
-    timeout = 60
+def _app(session: ReviewSession, token: str) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = 32_000
+    app.register_blueprint(_routes(session), url_prefix=f"/{token}")
 
-    def do_GET(self) -> None:
-        with suppress(ConnectionError, TimeoutError, CancelledError):  # the player moved on, or Ctrl-C
-            self._respond()
-
-    do_HEAD = do_POST = do_GET
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Silent: each line would hold the token."""
-
-    def _respond(self) -> None:
-        token, slash, route = self.path.partition("?")[0].removeprefix("/").partition("/")
-        if not (slash and secrets.compare_digest(token.encode(), self.server.token.encode()) and self._is_own_page()):
-            self._refuse(HTTPStatus.FORBIDDEN, "open the address that `vidaudit review` printed")
-            return
-        kind, _, item_id = route.partition("/")
-        try:
-            if self.command == "POST":
-                self._post(kind, unquote(item_id))
-            else:
-                self._get(kind, unquote(item_id))
-        except UsageError as error:
-            self._refuse(HTTPStatus.BAD_REQUEST, str(error))
-        except InputError as error:
-            self._refuse(HTTPStatus.NOT_FOUND, str(error))
-        except (ConnectionError, TimeoutError):
-            raise
-        except (AuditError, OSError) as error:
-            self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
-
-    def _is_own_page(self) -> bool:
+    @app.before_request
+    def admit() -> None:
         """Any port will do, for a tunnel; any other host name is a site that points its name here."""
-        host = self.headers.get("Host", "")
-        opening = self.command == "GET" and self.headers.get("Sec-Fetch-Dest") == "document"
-        return (
-            re.fullmatch(r"(127\.0\.0\.1|localhost)(:\d+)?", host) is not None
-            and self.headers.get("Origin") in (None, f"http://{host}")
-            and (opening or self.headers.get("Sec-Fetch-Site") in (None, "none", "same-origin"))
-        )
+        host, headers = request.headers.get("Host", ""), request.headers
+        opening = request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document"
+        if not (
+            secrets.compare_digest(request.path.split("/")[1].encode(errors="replace"), token.encode())
+            and re.fullmatch(r"(127\.0\.0\.1|localhost)(:\d+)?", host)
+            and headers.get("Origin") in (None, f"http://{host}")
+            and (opening or headers.get("Sec-Fetch-Site") in (None, "none", "same-origin"))
+        ):
+            abort(403, "open the address that `vidaudit review` printed")
+        if request.method == "POST" and not request.is_json:  # which no form on another site can send
+            abort(400, "send application/json")
 
-    def _get(self, kind: str, item_id: str) -> None:
-        session = self.server.session
-        if kind in _PAGES and not item_id:
-            name, content_type = _PAGES[kind]
-            self._send((files("vidaudit.templates") / "review" / name).read_bytes(), content_type)
-        elif kind == "queue":
-            self._send_json(session.queue())
-        elif kind == "scores":
-            self._send_json(session.scores())
-        elif kind == "item":
-            self._send_json(session.details(item_id))
-        elif kind == "still":
-            self._send(session.still(item_id).read_bytes(), "image/jpeg")
-        elif kind == "clip":
-            self._send_range(session.clip(item_id).read_bytes(), "video/mp4")
-        else:
-            self._refuse(HTTPStatus.NOT_FOUND, "there is no such page")
+    @app.after_request
+    def guard(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
 
-    def _post(self, kind: str, item_id: str) -> None:
-        length = self.headers.get("Content-Length", "0")
-        if not re.fullmatch(r"[0-9]{1,9}", length) or int(length) > _MAX_BODY_BYTES:
-            raise UsageError(f"a request may hold at most {_MAX_BODY_BYTES:,} bytes")
-        body = self.rfile.read(int(length))
-        if self.headers.get_content_type() != "application/json":  # which no form on another site can send
-            raise UsageError("send application/json")
-        if kind == "undo":
-            self._send_json(self.server.session.undo(item_id))
-        elif kind == "verdict":
-            try:
-                answer = validate(Answer, json.loads(body))
-            except (ValueError, RecursionError, InputError) as error:
-                raise UsageError(f"not a verdict: {error}") from error
-            self._send_json(self.server.session.answer(item_id, answer))
-        else:
-            self._refuse(HTTPStatus.NOT_FOUND, "there is no such page")
+    def refuse(error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            return Response(error.description, error.code, error.get_headers(), content_type="text/plain")
+        return Response(str(error).encode(errors="replace"), _STATUSES.get(type(error), 500), mimetype="text/plain")
 
-    def _send_range(self, data: bytes, content_type: str) -> None:
-        """Players loop and seek only where they can ask for part of a file."""
-        headers = {"Accept-Ranges": "bytes"}
-        asked = re.fullmatch(r"bytes=([0-9]{0,15})-([0-9]{0,15})", self.headers.get("Range", ""))
-        if not asked or not any(asked.groups()):
-            self._send(data, content_type, headers=headers)
-            return
-        first, last = asked.groups()
-        start = int(first) if first else max(len(data) - int(last), 0)
-        part = data[start : int(last) + 1 if first and last else None]
-        covered = f"{start}-{start + len(part) - 1}" if part else "*"
-        status = HTTPStatus.PARTIAL_CONTENT if part else HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
-        self._send(part, content_type, status, headers | {"Content-Range": f"bytes {covered}/{len(data)}"})
+    for kind in (HTTPException, AuditError, OSError, CancelledError):
+        app.register_error_handler(kind, refuse)
+    return app
 
-    def _refuse(self, status: HTTPStatus, message: str) -> None:
-        self._send(message.encode(errors="replace"), "text/plain; charset=utf-8", status)
 
-    def _send_json(self, value: dict[str, Any]) -> None:
-        self._send(json.dumps(value).encode(), "application/json")
+def _routes(session: ReviewSession) -> Blueprint:
+    routes = Blueprint("review", __name__)
+    routes.get("/queue")(session.queue)
+    routes.get("/scores")(session.scores)
+    routes.get("/item/<item_id>")(session.details)
+    routes.post("/undo/", defaults={"item_id": ""})(routes.post("/undo/<item_id>")(session.undo))
 
-    def _send(
-        self,
-        body: bytes,
-        content_type: str,
-        status: HTTPStatus = HTTPStatus.OK,
-        headers: dict[str, str] | None = None,
-    ) -> None:
-        self.send_response(status)
-        own = {"Content-Type": content_type, "Content-Length": str(len(body))}
-        for name, value in (_HEADERS | own | (headers or {})).items():
-            self.send_header(name, value)
-        self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(body)
+    @routes.get("/", defaults={"name": "review", "kind": "html"})
+    @routes.get("/<any(review, player, keys):name>.<any(css, js):kind>")
+    def page(name: str, kind: str) -> Response:
+        types = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+        return send_from_directory(str(files("vidaudit.templates") / "review"), f"{name}.{kind}", mimetype=types[kind])
+
+    @routes.get("/<any(clip, beside):kind>/<item_id>")
+    def clip(kind: str, item_id: str) -> Response:
+        return send_file(session.clip(item_id, kind == "beside").absolute(), "video/mp4")
+
+    @routes.get("/still/<item_id>")
+    def still(item_id: str) -> Response:
+        return send_file(session.still(item_id).absolute(), "image/jpeg")
+
+    @routes.post("/cut")
+    def cut() -> dict[str, Any]:
+        session.cut_ahead(request.args.getlist("id")[:_MOST_AHEAD])
+        return {}
+
+    @routes.post("/verdict/<item_id>")
+    def verdict(item_id: str) -> dict[str, Any]:
+        try:
+            answer = validate(Answer, request.get_json())
+        except (InputError, RecursionError) as error:
+            raise UsageError(f"not a verdict: {error}") from error
+        return session.answer(item_id, answer)
+
+    return routes

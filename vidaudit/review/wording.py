@@ -4,61 +4,68 @@ from datetime import timedelta
 from typing import Any
 
 from vidaudit.report import words
-from vidaudit.results.verdicts import Verdict
+from vidaudit.report.tally import CREW, person
+from vidaudit.results.decisions import Verdict
+from vidaudit.results.verdicts import Verdicts
 from vidaudit.review.queue import Item
 from vidaudit.rules.registry import describe
+from vidaudit.terms import OF_THE_CREW
 
 _STRETCH = "The rules found nothing here. It was picked at random, to measure how much they miss."
 
 
-def line(item: Item, verdict: Verdict | None) -> dict[str, Any]:
-    """The little that the list needs of every item."""
+def line(item: Item, verdicts: Verdicts | None) -> dict[str, Any]:
+    """The little that the list needs of every item. `verdicts` is None where nobody has reviewed its trip."""
+    verdict = verdicts and item.verdict(verdicts)
+    remarks = {line.decision for line, undone in (item.history(verdicts) if verdicts else ()) if not undone}
+    behaviour = (item.event and verdict and verdict.seen) or item.behaviour
     return {
         "id": item.id,
+        "trip": item.record.trip,
         "behaviour": item.behaviour,
-        "title": describe(item.behaviour).title if item.behaviour else "Spot check",
+        "title": describe(behaviour).title if behaviour else "Spot check",
         "grade": _grade(item),
-        "who": item.record.people.get(item.seat) or item.record.vehicle or item.record.trip,
-        "verdict": verdict
-        and {
-            "decision": verdict.decision,
-            "seen": verdict.seen and describe(verdict.seen).title,
-            "comment": verdict.comment,
-            "by": f"{verdict.reviewer}, {words.moment(verdict.at)} UTC",
-        },
+        "who": _person(item) or item.record.vehicle or item.record.trip,
+        "state": verdict.decision if verdict else "added" if item.is_added else "waiting",
+        "flags": sorted(remarks & {"coached", "disputed", "held"}),
     }
 
 
-def details(item: Item, clip_span: tuple[float, float] | None) -> dict[str, Any]:
+def details(item: Item, history: list[tuple[Verdict, Verdict | None]], miles: bool) -> dict[str, Any]:
     record, event = item.record, item.event or {}
     file = record.file_at(item.start_s, item.origin, item.seat)
     facts = {
-        "Person": record.people.get(item.seat),
-        "Seat": item.seat if len(record.seats) > 1 else None,
+        "Person": _person(item),
+        "Seat": ("crew" if item.behaviour in OF_THE_CREW else item.seat) if len(record.seats) > 1 else None,
         "Vehicle": record.vehicle,
-        "Phase": event.get("phase"),
+        "Phase": event.get("phase") and f"{event['phase']}, {words.height(event)}",
         "Local time": record.start_local and words.moment(record.start_local + timedelta(seconds=item.start_s)),
-        "Driving": words.speed_and_place(event) if event else None,
+        "Driving": words.speed_and_place(event, miles) if event and not record.is_flight else None,
         "Length": words.span(item.end_s - item.start_s),
-        "Confidence": words.percent(min(event["confidence"], 0.99)) if event else None,
-        "File": file and file.source,
-        "Offset": file and words.offset(item.start_s - file.trip_start_s, tenths=True),
-        "Policy": record.policy,
+        "Detector": words.sureness(event["confidence"]) if event and not item.is_added else None,
+        "File": file and f"{file.source} at {words.offset(item.start_s - file.trip_start_s, tenths=True)}",
+        "Event": event.get("event_id"),
     }
     return {
-        "reason": event.get("reason", _STRETCH),
+        "reason": words.in_units(event.get("reason", _STRETCH), miles),
         "facts": [(name, value) for name, value in facts.items() if value],
-        # The clip's length, and where in it the event lies.
-        "clip": clip_span
-        and {
-            "length_s": clip_span[1] - clip_span[0],
-            "start_s": item.start_s - clip_span[0],
-            "end_s": item.end_s - clip_span[0],
-        },
+        "history": [
+            {
+                "what": words.decision(line),
+                "by": f"{line.reviewer}, {words.moment(line.at)} UTC",
+                "comment": line.comment,
+                "undone": bool(undone),
+            }
+            for line, undone in history
+        ],
     }
+
+
+def _person(item: Item) -> str | None:
+    return person(item.record, CREW if item.behaviour in OF_THE_CREW else item.seat)
 
 
 def _grade(item: Item) -> str:
     if not item.event:
         return "unflagged"
-    return item.event["severity"] if item.event["judged_status"] == "finding" else item.event["judged_status"]
+    return item.event["severity"] if item.event["status"] == "finding" else item.event["status"]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from vidaudit import spans
-from vidaudit.rules.phases import Flight, flight_phases, in_phases
+from vidaudit.rules.phases import Flight, flight_phases, heights, in_phases, rounded_ft
 from vidaudit.rules.settings import Policy
 from vidaudit.sensors.vehicle import KMH_PER_MS, MAX_FIX_STEP_S, positions, speeds
 from vidaudit.signals import MAX_GAP_S, MAX_SPARSE_STEP_S, Signals, column
@@ -69,7 +69,15 @@ class Context:
     def speed_and_place(self, t_s: float) -> dict[str, float | None]:
         """As the columns of an event."""
         speed_kmh, (lat_deg, lon_deg) = self._speed_kmh(t_s), self._position_deg(t_s) or (None, None)
-        return {"speed_kmh": speed_kmh, "lat_deg": lat_deg, "lon_deg": lon_deg}
+        fix_s, feet = self.heights
+        known = len(fix_s) and not spans.contains(in_phases(self.phases, "unknown"), t_s)
+        height_ft = float(rounded_ft(np.interp(t_s, fix_s, feet))) if known else None
+        return {"speed_kmh": speed_kmh, "lat_deg": lat_deg, "lon_deg": lon_deg, "height_ft": height_ft}
+
+    @cached_property
+    def heights(self) -> tuple[np.ndarray, np.ndarray]:
+        """Times and feet of a flight's fixes."""
+        return heights(self.signals.track, self.phases, self.policy.phases) if self.phases else (np.empty(0),) * 2
 
     def _speed_kmh(self, t_s: float) -> float | None:
         if spans.contains(self.speed_known, t_s):

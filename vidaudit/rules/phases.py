@@ -69,6 +69,21 @@ def sterile(track: pl.DataFrame, phases: Flight, policy: Policy) -> Spans:
     return spans.union(always, spans.intersect(in_phases(phases, "climb", "descent"), below))
 
 
+def heights(track: pl.DataFrame, phases: Flight, limits: Phases) -> tuple[np.ndarray, np.ndarray]:
+    """Times, and feet above the airfields: from one to the next the ground is taken to slope evenly."""
+    t_s, feet, _ = _altitudes(track, limits)
+    rolling = spans.merge([(start_s, start_s + 5) for start_s, _, name in phases if name == "take-off"])
+    rolling = spans.union(rolling, [(end_s - 5, end_s) for _, end_s, name in phases if name == "landing"])
+    on_ground = spans.contains(spans.union(in_phases(phases, "parked", "taxi"), rolling), t_s)
+    return t_s, np.maximum(feet - (np.interp(t_s, t_s[on_ground], feet[on_ground]) if on_ground.any() else 0), 0)
+
+
+def rounded_ft(feet: np.ndarray) -> np.ndarray:
+    """So coarsely that a flight level less the height does not give an airfield's elevation."""
+    step = np.where(feet < 1000, 100, 1000)
+    return np.round(feet / step) * step
+
+
 def in_phases(phases: Flight, *names: Phase) -> Spans:
     return spans.merge([(start_s, end_s) for start_s, end_s, name in phases if name in names])
 

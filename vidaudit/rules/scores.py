@@ -27,13 +27,13 @@ def score_cue(
     visible: np.ndarray | bool = True,
 ) -> Cue:
     level = evidence_of(score, rule) + added
-    sentence = title + " for {s:.1f} s (limit {min_s:.1f} s), scoring up to {peak:.2f} against {threshold:.2f}."
+    sentence = title + " for {s:.1f} s (limit {min_s:.1f} s)."
     return Cue(
         name,
         rule,
         level,
         sentence,
-        f"{title} score",
+        f"How much it looks like {title.lower()}",
         score,
         rule.min_score,
         fleeting=False,

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from vidaudit.dates import to_durations
-from vidaudit.errors import InputError, Problem
+from vidaudit.errors import InputError, Problem, UsageError
 from vidaudit.sheets import lying_in, read_table, refuse
 from vidaudit.tables import Header, to_numbers
 
@@ -48,6 +48,14 @@ def read_labels(path: Path) -> pl.DataFrame:
     refuse(table, ~certain, "has the certainty '{certainty}'; write sure or unsure")
     refuse(table, ~seated, "has the seat '{seat}'; write driver, left or right")
     return table.select("file", "behaviour", "start_s", "end_s", "certainty", "seat").unique(maintain_order=True)
+
+
+def named_labels(path: Path | None) -> pl.DataFrame | None:
+    """Those that an option names."""
+    try:
+        return read_labels(path) if path else None
+    except InputError as error:
+        raise UsageError(f"{path}: {error}") from error
 
 
 def labels_in(paths: Sequence[Path], base: Path) -> tuple[pl.DataFrame | None, list[Problem]]:

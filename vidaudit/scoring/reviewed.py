@@ -4,16 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from math import inf
 
 import numpy as np
 import polars as pl
 
 from vidaudit import spans
+from vidaudit.results.decisions import Verdict
 from vidaudit.results.folder import Results
-from vidaudit.results.records import TripRecord
-from vidaudit.results.verdicts import Verdict, Verdicts
-from vidaudit.scoring.estimates import Estimate, Measures, Scores, effective_trials, per_hour, wilson
+from vidaudit.results.records import BY_RULES, MISSED, TripRecord
+from vidaudit.results.verdicts import Verdicts
+from vidaudit.scoring.estimates import Estimate, Measures, Mistake, Scores, effective_trials, per_hour, wilson
 from vidaudit.scoring.stretches import seat_times, shows_in_a_stretch
+
+_UNTRIED = np.array([1.0, 0, 1])  # as `_amount` gives it
 
 
 @dataclass(frozen=True)
@@ -36,17 +40,21 @@ def score_review(
 ) -> Scores | None:
     """None until something in these trips has been reviewed."""
     verdicts = Verdicts(results)
-    if not any(verdicts.latest(record) for record in records):
+    if not any(map(verdicts.mention, records)):
         return None
+    events = events.filter(pl.col("trip").is_in([record.trip for record in records]))
     times = list(seat_times(records, events))
     footage_s = sum(spans.total(footage) for _, _, footage, _ in times)
     hours = (footage_s or sum(record.duration_s for record in records)) / 3600
     # Exempt events are not offered for review, so no verdict can speak for them.
-    offered = events.filter(pl.col("judged_status") != "exempt", pl.col("trip").is_in([r.trip for r in records]))
+    offered = events.filter(BY_RULES, pl.col("judged_status") != "exempt")
     if behaviours:
         offered = offered.filter(pl.col("judged_behaviour").is_in(list(behaviours)))
     watched = _watched_events(verdicts, records, offered)
     sampled = _watched_stretches(verdicts, times)
+    # A miss that was noticed beside an event is no part of the random sample, and stands for itself alone.
+    noticed = (placed for record in records for placed in verdicts.additions(record) if placed[0].decision == "added")
+    watched += (added := [_Look(None, v.seen, end_s - start_s, end_s - start_s, 1) for v, start_s, end_s in noticed])
     if not watched and not sampled:
         return None
 
@@ -56,22 +64,41 @@ def score_review(
     names = list(behaviours or sorted(flagged | seen))
 
     def measures(chosen: set[str]) -> Measures:
-        by_events = _event_measures(chosen, watched, sampled, hours)
+        # Where no event of a behaviour is reviewed yet they are taken as right, though all may be false.
+        untried = offered.filter(pl.col("judged_behaviour").is_in(chosen & unreviewed))
+        by_events = _event_measures(chosen, watched, sampled, hours, untried.height * _UNTRIED)
         visible = set(filter(shows_in_a_stretch, chosen))
         # With nothing flagged and nothing seen, the overall figures still say how clean the sample was.
         if not sampled or not (visible or not names):
             return replace(by_events, recall=None)
-        return _with_time_rates(by_events, visible, watched, sampled, footage_s)
+        untried = untried.filter(pl.col("judged_behaviour").is_in(visible), origin="video")
+        untried_s = float((untried["end_s"] - untried["start_s"]).sum())
+        return _with_time_rates(by_events, visible, watched, sampled, footage_s, untried_s * _UNTRIED)
 
-    notes = [f"Estimated from {len(watched)} of {offered.height} events and {len(sampled)} unflagged stretches."]
-    if len(watched) < offered.height:
+    notes = [
+        f"Estimated from {len(watched) - len(added)} of {offered.height} events and {len(sampled)} unflagged stretches."
+    ]
+    if len(watched) - len(added) < offered.height:
         notes.append("Events are reviewed worst first, so the rest may be right less often than these were.")
     if unreviewed:
-        notes.append(f"Left out, with no event reviewed yet: {', '.join(sorted(unreviewed))}.")
+        left = ", ".join(sorted(unreviewed))
+        notes.append(f"With no event reviewed yet, left out of precision and otherwise taken as right: {left}.")
     if not sampled:
         notes.append("PR, MR, FR and recall need verdicts on the unflagged stretches that review mixes in.")
-    each = {name: Measures() if name in unreviewed else measures({name}) for name in names}
-    return Scores("review", hours, measures(set(names) - unreviewed), each, notes)
+    each = {name: Measures() if name in unreviewed - seen else measures({name}) for name in names}
+    return Scores("review", hours, measures(set(names)), each, notes, mistakes=_mistakes(events, behaviours))
+
+
+def _mistakes(events: pl.DataFrame, behaviours: Collection[str] | None) -> list[Mistake]:
+    found = []
+    for event in events.drop_nulls("verdict").iter_rows(named=True):
+        where, dismissed = (event["source"], event["start_s"], event["end_s"]), event["status"] == "dismissed"
+        renamed, by_rules = event["behaviour"] != event["judged_behaviour"], event["judged_status"] != MISSED
+        if by_rules and (renamed or (dismissed and event["dismissed_as"] != "allowed")):
+            found.append(Mistake("false_alarm", event["judged_behaviour"], *where))
+        if renamed or not (by_rules or dismissed):
+            found.append(Mistake("missed", event["behaviour"], *where))
+    return sorted(each for each in found if not behaviours or each.behaviour in behaviours)
 
 
 def _watched_events(verdicts: Verdicts, records: Sequence[TripRecord], events: pl.DataFrame) -> list[_Look]:
@@ -88,7 +115,7 @@ def _watched_events(verdicts: Verdicts, records: Sequence[TripRecord], events: p
             row["judged_behaviour"],
             row["end_s"] - row["start_s"],
         )
-        seen = None if verdict.decision == "dismissed" else verdict.seen or name
+        seen = None if verdict.decision == "dismissed" and verdict.why != "allowed" else verdict.seen or name
         timed = row["origin"] == "video" and shows_in_a_stretch(name) and length_s > 0
         looks.append(_Look(name, seen, length_s, length_s, flagged[name] / reviewed[name], timed))
     return looks
@@ -105,7 +132,7 @@ def _watched_stretches(
         for verdict, start_s, end_s in verdicts.latest(record):
             # A rescan may have flagged some of it since.
             length_s = float(spans.covered(unflagged, start_s, end_s))
-            if verdict.behaviour is None and verdict.seat == seat and length_s > 0:
+            if verdict.decision in ("clean", "missed") and verdict.seat == seat and length_s > 0:
                 from_s, to_s = verdict.seen_s or (0, end_s - start_s)
                 seen_s = float(spans.covered(unflagged, start_s + from_s, start_s + to_s))
                 batches[record.scanned_on].append(_Look(None, verdict.seen if seen_s else None, length_s, seen_s, 1))
@@ -127,20 +154,23 @@ def _amount(parts: list[float], wholes: list[float], weights: list[float]) -> np
     return sizes.sum() * np.array([share, *wilson(share, effective_trials(sizes))])
 
 
-def _ratio(part: np.ndarray, rest: np.ndarray, count: float, total: float) -> Estimate | None:
-    """part / (part + rest), with the interval that the least and the most favourable ends give."""
+def _ratio(part: np.ndarray, rest: np.ndarray, count: float, total: float, cases: float) -> Estimate | None:
+    """part / (part + rest), with the interval that the least and the most favourable ends give, or so few cases."""
     if part[0] + rest[0] <= 0:
         return None
     whole = part + rest[[0, 2, 1]]
     value, low, high = np.divide(part, whole, out=np.array([0.0, 0.0, 1.0]), where=whole > 0).tolist()
-    return Estimate(value, low, high, round(count, 1), round(total, 1))
+    least, most = wilson(value, max(cases, 1))
+    return Estimate(value, min(low, least), max(high, most), round(count, 1), round(total, 1))
 
 
 def _rest_of(whole: float, part: np.ndarray) -> np.ndarray:
     return np.maximum(whole - part[[0, 2, 1]], 0)
 
 
-def _event_measures(chosen: set[str], watched: list[_Look], sampled: list[_Look], hours: float) -> Measures:
+def _event_measures(
+    chosen: set[str], watched: list[_Look], sampled: list[_Look], hours: float, untried: np.ndarray
+) -> Measures:
     own = [look for look in watched if look.flagged in chosen]
     right = [float(look.seen == look.flagged) for look in own]
     weights = [look.weight for look in own]
@@ -153,21 +183,26 @@ def _event_measures(chosen: set[str], watched: list[_Look], sampled: list[_Look]
     missed += sum(look.weight for look in renamed)
 
     dismissed = len(own) - int(sum(right))
-    alarms = per_hour(dismissed, hours)
+    alarms = per_hour(dismissed, hours) if own or not untried.any() else None
     if alarms:
         # Unreviewed events widen the interval; with all reviewed it is that of the count.
         scale = sum(weights) / len(own) if own else 1
         rate = float(false[0] / hours)
         alarms = replace(alarms, value=rate, low=min(alarms.low * scale, rate), high=max(alarms.high * scale, rate))
     return Measures(
-        precision=_ratio(found, false, sum(right), len(own)),
-        recall=_ratio(found, missed, sum(right), sum(right) + sum(misses) + len(renamed)),
+        precision=_ratio(found, false, sum(right), len(own), len(own)),
+        recall=_ratio(found + untried, missed, sum(right), real := sum(right) + sum(misses) + len(renamed), real),
         false_alarms_per_hour=alarms,
     )
 
 
 def _with_time_rates(
-    measures: Measures, chosen: set[str], watched: list[_Look], sampled: list[_Look], footage_s: float
+    measures: Measures,
+    chosen: set[str],
+    watched: list[_Look],
+    sampled: list[_Look],
+    footage_s: float,
+    untried: np.ndarray,
 ) -> Measures:
     def seconds(looks: list[_Look]) -> tuple[np.ndarray, float, float]:
         """The estimated time with the behaviour, and the watched time with it and in all."""
@@ -177,17 +212,19 @@ def _with_time_rates(
 
     own = [look for look in watched if look.timed and look.flagged in chosen]
     renamed = [look for look in watched if look.timed and look.flagged not in chosen and look.seen in chosen]
-    flagged_s = min(sum(look.length_s * look.weight for look in own), footage_s)
+    flagged_s = min(sum(look.length_s * look.weight for look in own) + untried[0], footage_s)
     true, true_s, own_s = seconds(own)
-    true = np.minimum(true, flagged_s)
+    true = np.minimum(true + untried, flagged_s)
     missed, missed_s, sampled_s = seconds(sampled)
     missed = np.minimum(missed + sum(look.length_s * look.weight for look in renamed), footage_s - flagged_s)
     false, quiet = _rest_of(flagged_s, true), _rest_of(footage_s - flagged_s, missed)
     false_s, quiet_s = own_s - true_s, sampled_s - missed_s
     missed_s += sum(look.length_s for look in renamed)
+    looks = [*own, *renamed, *sampled]
+    real = sum(look.seen in chosen for look in looks)
     return replace(
         measures,
-        pr=_ratio(true + quiet, false + missed, true_s + quiet_s, true_s + quiet_s + false_s + missed_s),
-        mr=_ratio(missed, true, missed_s, missed_s + true_s),
-        fr=_ratio(false, quiet, false_s, false_s + quiet_s),
+        pr=_ratio(true + quiet, false + missed, true_s + quiet_s, true_s + quiet_s + false_s + missed_s, inf),
+        mr=_ratio(missed, true, missed_s, missed_s + true_s, real),
+        fr=_ratio(false, quiet, false_s, false_s + quiet_s, inf),
     )

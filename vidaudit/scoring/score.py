@@ -11,7 +11,7 @@ import polars as pl
 
 from vidaudit import spans
 from vidaudit.errors import Problem
-from vidaudit.results.records import StoredFile, TripRecord
+from vidaudit.results.records import BY_RULES, StoredFile, TripRecord
 from vidaudit.scoring.estimates import (
     Estimate,
     Measures,
@@ -74,7 +74,7 @@ def score(
     named = {label["behaviour"] for rows in placed.values() for label in rows} - {"none"}
     filmed = any(label["stored"].kind == "video" for rows in placed.values() for label in rows)
     names = list(dict.fromkeys(behaviours or [*(LABELLED if filmed else ()), *sorted(named)]))
-    scored = events.filter(pl.col("judged_behaviour").is_in(names), pl.col("trip").is_in(list(placed)))
+    scored = events.filter(BY_RULES, pl.col("judged_behaviour").is_in(names), pl.col("trip").is_in(list(placed)))
     by_trip = scored.partition_by("trip", as_dict=True)
     subjects = [
         subject

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from vidaudit import spans
-from vidaudit.results.records import StoredFile, TripRecord
+from vidaudit.results.records import BY_RULES, StoredFile, TripRecord
 from vidaudit.rules.registry import BEHAVIOURS
 from vidaudit.scoring.score import LABELLED
 
+SPOT_CHECKS = 30  # from each day's scans
 STRETCH_S = 10.0
 _MIN_STRETCH_S = 2.0  # nothing shorter can hold a behaviour
 
@@ -37,7 +38,7 @@ def seat_times(
 ) -> Iterator[tuple[TripRecord, str, spans.Spans, spans.Spans]]:
     """For each trip and seat, its footage and the part of that which no event flags."""
     names = [name for name in events["judged_behaviour"].unique() if shows_in_a_stretch(name)]
-    flags = events.filter(pl.col("origin") == "video", pl.col("judged_behaviour").is_in(names)).select(
+    flags = events.filter(BY_RULES, pl.col("origin") == "video", pl.col("judged_behaviour").is_in(names)).select(
         "trip", "seat", "trip_start_s", to_s=pl.col("trip_start_s") + pl.col("end_s") - pl.col("start_s")
     )
     flagged = flags.partition_by("trip", "seat", as_dict=True, include_key=False)

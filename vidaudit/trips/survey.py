@@ -20,11 +20,13 @@ from vidaudit.trips.config import Rest
 from vidaudit.trips.discover import Found, Leftovers, date_order_for, discover
 from vidaudit.trips.draft import Draft
 from vidaudit.trips.duties import may_be_of_flights
+from vidaudit.trips.flight_parts import join_flights
 from vidaudit.trips.flight_signs import FlightSigns
 from vidaudit.trips.joining import join_clips
 from vidaudit.trips.names import is_card_folder
 from vidaudit.trips.placing import home_of, place_logs
 from vidaudit.trips.recordings import read_recordings
+from vidaudit.trips.rests import add_rests
 from vidaudit.trips.roster import ANY_ZONE_S, NO_NAME, Roster, named_roster
 from vidaudit.trips.telemetry import add_telemetry
 from vidaudit.trips.trip import Survey, Trip
@@ -44,16 +46,20 @@ _NOT_A_VEHICLE = re.compile(
 )
 
 
-def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = None) -> Survey:
+def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = None, rests: Path | None = None) -> Survey:
     """`probe_all` is called once, with the videos that may show the people."""
     files, leftovers = discover(paths)
     duties = named_roster(roster, date_order_for([roster, *paths])) if roster else _roster_in(paths, leftovers)
-    videos, sidecars, logs = _by_kind(files, duties.path, leftovers)
+    sheets = [rests] if rests else lying_in(paths, "rests")
+    videos, sidecars, logs = _by_kind(files, {duties.path: "the roster", **dict.fromkeys(sheets, "rests")}, leftovers)
     clips, road = read_clips(videos, sidecars, probe_all, leftovers)
+    recordings = read_recordings(logs, leftovers)
+    join_flights(clips, recordings)
     drafts = join_clips(clips, cache(partial(_driver, duties)), leftovers)
     add_telemetry(drafts, clips, road)
-    drafts = place_logs(read_recordings(logs, leftovers), drafts, leftovers)
+    drafts = place_logs(recordings, drafts, leftovers)
     drafts.sort(key=lambda draft: draft.first.source)
+    unmatched = [line for path in sheets for line in add_rests(path, date_order_for([path, *paths]), drafts)]
     _blame_logs([*sidecars, *logs], drafts, leftovers)
     logs = [found for found in logs if read.has_log_suffix(found.path)]
     signs = FlightSigns(logs, drafts, leftovers, lambda found: duties.has_pilots(_rostered(duties, found)))
@@ -68,7 +74,14 @@ def survey(paths: Sequence[Path], probe_all: ProbeAll, roster: Path | None = Non
     ]
     skipped, problems = dict(sorted(leftovers.skipped.items())), sorted(set(leftovers.problems))
     return Survey(
-        trips, skipped, problems, [path.resolve() for path in paths], leftovers.base, signs.sources(files), duties
+        trips,
+        skipped,
+        problems,
+        [path.resolve() for path in paths],
+        leftovers.base,
+        signs.sources(files),
+        duties,
+        unmatched,
     )
 
 
@@ -110,13 +123,13 @@ def _check_rests(drafts: list[Draft], trips: list[Trip], leftovers: Leftovers) -
             times = " to ".join(f"{t:g} s" if isinstance(t, float) else str(t) for t in (rest.start, rest.end))
             leftovers.fault(
                 draft.first,
-                f"the {rest.seat} seat's rest from {times} in trip.toml lies outside this flight; "
+                f"the {rest.seat} seat's rest from {times} lies outside this flight; "
                 "give it by the camera's clock, or in seconds from the first frame",
             )
             draft.unread.append(draft.first.source)
 
 
-def _by_kind(files: list[Found], roster: Path | None, leftovers: Leftovers) -> tuple[list[Found], ...]:
+def _by_kind(files: list[Found], sheets: dict[Path | None, str], leftovers: Leftovers) -> tuple[list[Found], ...]:
     videos, sidecars, logs = [], [], []
     for found in files:
         suffix = ".bak" if found.path.name.endswith("~") else found.path.suffix.lower()
@@ -124,8 +137,8 @@ def _by_kind(files: list[Found], roster: Path | None, leftovers: Leftovers) -> t
             videos.append(found)
         elif sidecar_name(found.path):
             sidecars.append(found)
-        elif roster and found.path.name == roster.name and found.path.samefile(roster):
-            leftovers.skip(found, "the roster")
+        elif same := [path for path in sheets if path and path.name == found.path.name and found.path.samefile(path)]:
+            leftovers.skip(found, sheets[same[0]])
         elif found.path.stem.lower() in _KEPT_BY_PEOPLE:
             leftovers.skip(found, _KEPT_BY_PEOPLE[found.path.stem.lower()])
         elif suffix not in _UNREAD and read.may_be_log(found.path):
@@ -214,7 +227,7 @@ def _moment_s(moment: float | time | datetime, draft: Draft, after_s: float) -> 
     zero_s = draft.local_s if offset is None else draft.utc_s and draft.utc_s + offset.total_seconds()
     if zero_s is None:
         raise InputError(
-            "'rest' in trip.toml gives a clock time, but this trip's clock or zone is not known; "
+            "a declared rest gives a clock time, but this trip's clock or zone is not known; "
             "set time_zone, or give seconds from the first frame"
         )
     if isinstance(moment, datetime):

@@ -99,3 +99,4 @@ class Survey:
     base: Path  # what sources are relative to
     of_flights: frozenset[str]  # the sources of the skipped and broken files that may be a flight's
     roster: Roster
+    unmatched: list[str]  # the declared rests that fit no flight, in words

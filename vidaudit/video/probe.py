@@ -22,7 +22,7 @@ MAX_DURATION_S = 48 * 3600
 _LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 # Containers that hold their own pictures. Playlists and concat lists, which name other files, are not here.
 RAW_STREAMS = ("h264", "hevc", "mjpeg", "jpeg_pipe")  # pictures and no times
-_FORMATS = ",".join([*RAW_STREAMS, "mov,mpegts,mpeg,avi,matroska,asf,flv,m4v,dhav,mxf,ogg,mp3,wav,aac"])
+_FORMATS = ",".join([*RAW_STREAMS, "mov,mpegts,mpeg,avi,matroska,nut,asf,flv,m4v,dhav,mxf,ogg,mp3,wav,aac"])
 NO_RATE = "it is a raw stream that states no frame rate; set fps in trip.toml"
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", "max_pixels": str(MAX_SIDE_PX**2)}
 

@@ -20,7 +20,7 @@ class Settings(Timed):
 
 def cue(seat: SeatSignals, rule: Settings) -> Cue:
     blocked = (seat["detail"] < rule.max_detail) & (seat["people"] == 0)
-    sentence = "Covered or dark lens for {s:.0f} s (limit {min_s:.0f} s): detail {value:.1f} against {threshold:.1f}."
+    sentence = "Covered or dark lens for {s:.0f} s (limit {min_s:.0f} s)."
     level, label = np.where(seat.decoded, blocked, np.nan), "Detail in the picture"
     return Cue("camera_blocked", rule, level, sentence, label, seat["detail"], rule.max_detail, fleeting=False)
 

@@ -23,17 +23,14 @@ def cue(seat: SeatSignals, rule: Settings) -> Cue:
         nearness = threshold / distance
     else:
         unit, threshold, face, hand = (
-            "face sizes",
+            "head widths",
             rule.face_distance,
             seat["other_face_distance"],
             seat["other_hand_distance"],
         )
         nearness = np.fmax(_nearness(seat, face, threshold, rule), _nearness(seat, hand, rule.hand_distance, rule))
         distance = np.fmin(face, hand * threshold / rule.hand_distance)
-    sentence = (
-        "Another person's face or hand was at the driver for {s:.1f} s (limit {min_s:.1f} s), "
-        "{value:.2f} " + unit + " away against {threshold:.2f}."
-    )
+    sentence = "Another person's face or hand was right beside the driver for {s:.1f} s (limit {min_s:.1f} s)."
     level = np.where(seat.present, np.nan_to_num(np.minimum(nearness, 2)), np.nan)
     label = f"Another person's distance, in {unit}"
     return Cue("disturbance", rule, level, sentence, label, distance, threshold, fleeting=False)

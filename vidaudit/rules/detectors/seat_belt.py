@@ -36,9 +36,19 @@ def cue(seat: SeatSignals, rule: Settings) -> Cue:
     seen = np.isfinite(score + seat["chest_brightness"]) & (path_in_view(seat, rule) | (level < rule.hold))
     moment = features.lasting_at_most(seat, ~seen & seat.present, rule.max_hidden_s)
     level = np.where(seen, level, np.where(moment, rule.hold, np.nan))
-    sentence = "No belt across the chest for {s:.0f} s (limit {min_s:.0f} s), scoring {value:.2f} on average."
+    sentence = "No belt across the chest for {s:.0f} s (limit {min_s:.0f} s)."
     threshold = rule.belt_shows.none_at
-    return Cue(BELT.name, rule, level, sentence, "Belt score", score, threshold, fleeting=False, visible=seen)
+    return Cue(
+        BELT.name,
+        rule,
+        level,
+        sentence,
+        "How much it looks like a belt",
+        score,
+        threshold,
+        fleeting=False,
+        visible=seen,
+    )
 
 
 BELT = Behaviour(

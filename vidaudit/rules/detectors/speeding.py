@@ -25,7 +25,7 @@ def of_trip(context: Context, *_: object) -> Iterator[RuleResult]:
     ):
         top_kmh = float(speed_kmh[during(t_s, start_s, end_s)].max())
         reason = (
-            f"Speed reached {top_kmh:.0f} km/h against a limit of {limit_kmh:.0f}, "
+            f"Speed reached {top_kmh:.0f} km/h against a limit of {limit_kmh:.0f} km/h, "
             f"and stayed over it for {end_s - start_s:.0f} s."
         )
         ratio = top_kmh / limit_kmh

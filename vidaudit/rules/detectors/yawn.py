@@ -46,10 +46,7 @@ def cue(seat: SeatSignals, rule: Settings) -> Cue:
         behind = (less + squint * (more - less)) * (gain + rule.holding(features.holding_object(seat)))
         level = np.where(covered, np.fmax(behind, level), level)
         doubtful, concealed = covered & (beside(level > rule.hold) | (squint > 0)), squint > 0
-    sentence = (
-        "Mouth open, or behind a hand, for {s:.1f} s (limit {min_s:.1f} s), opening to {peak:.2f} of its width; "
-        "{threshold:.2f} counts as wide."
-    )
+    sentence = "Mouth wide open, or behind a hand, for {s:.1f} s (limit {min_s:.1f} s)."
     label, bare = "Mouth opening over its width", ~(seat["mouth_mask"] > rule.max_mask)
     return Cue(
         "yawn",

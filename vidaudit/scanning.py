@@ -6,12 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from tqdm import tqdm
 
 from vidaudit.audit import Audited, Auditor
 from vidaudit.errors import Problem, UsageError
+from vidaudit.evidence.keeping import Kept, keep_footage
 from vidaudit.measure.accounting import account, beside_flight_logs
 from vidaudit.measure.dispatch import Dispatcher
 from vidaudit.measure.footage import VideoStage
@@ -43,7 +45,7 @@ _PROGRESS = "{percentage:3.0f}% {bar} {n:.0f} of {total:.0f} s of footage, {rema
 
 @dataclass(frozen=True)
 class Options:
-    out: Path
+    out: Path | None
     results_dir: Path
     policy: Policy | None = None  # by default, cockpit for flights and fleet for the rest
     labels: pl.DataFrame | None = None
@@ -54,6 +56,8 @@ class Options:
     models: ModelSet = SHIPPED_MODELS
     airline: bool = False
     include_purged: bool = False
+    rests: Path | None = None
+    units: str | None = None
 
 
 @dataclass(frozen=True)
@@ -64,19 +68,22 @@ class Scanned:
     reports: list[Path]
     changes: Changes
     purged_files: int  # that were found, and not audited again
-    unmatched: list[str]  # the roster's vehicles that no trip has, in words
+    unmatched: list[str]  # the lines of the roster and of the rests that fit no trip, in words
+    kept: Kept
 
 
 def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
-    check_output(options.out)
+    if options.out:
+        check_output(options.out)
     check_objects(options.models)
     results = Results.create(options.results_dir)
     with writing(results) as summary, Cache(results) as cache, ExitStack() as at_the_end:
         results.sweep()
         if options.airline:
             results.mark_as_airline()
+        results.set_units(options.units)
         inputs = Inputs(workers, cache)
-        found = survey(paths, inputs.probe_all, options.roster)
+        found = survey(paths, inputs.probe_all, options.roster, options.rests)
         stored = {trip.trip: trip for trip in results.outlines()[0]}
         intake = Intake(results, inputs, found.trips, stored, options.include_purged)
         at_the_end.callback(intake.forget_purged, cache)
@@ -94,6 +101,10 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
             ledger.amend(results.record(name), is_flight=True)
         records += map(results.record, sorted({name for match in intake.matches for name in match.beside} & untouched))
         records, unjudged = judge_again(results, records, options.policy, workers)
+        results.align_signals([record.trip for record in records])
+        kept = keep_footage(
+            results, records, [match.found for match in intake.matches], intake.matcher.sha256s, inputs, workers
+        )
 
         labels, faults = (options.labels, []) if options.labels is not None else labels_in(paths, found.base)
         raised = Unaudited(
@@ -105,12 +116,20 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         )
         summary.write()
 
-    reports = write_report(
-        results, records, options.out, files, workers, labels=labels, identify=options.identify, models=options.models
-    )
+    shown: dict[str, Any] = {"labels": labels, "identify": options.identify, "models": options.models}
+    reports = write_report(results, records, options.out, files, workers, **shown) if options.out else []
     changes = Changes.between(stored, records)
     unmatched = found.roster.unmatched(trip.vehicle for trip in (*records, *stored.values()))
-    return Scanned(results, records, list(files.problems), reports, changes, intake.purged_files, unmatched)
+    return Scanned(
+        results,
+        records,
+        list(files.problems),
+        reports,
+        changes,
+        intake.purged_files,
+        [*unmatched, *found.unmatched],
+        kept,
+    )
 
 
 def check_objects(models: ModelSet) -> None:
