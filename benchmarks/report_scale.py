@@ -3,12 +3,14 @@
 python benchmarks/report_scale.py [--trips N] [--footage VIDEO] [--keep FOLDER]
 
 Without --footage the trips' files do not exist, so no still or clip is made. With it, that video, which must
-last a minute, stands for every one-minute file.
+last a minute, stands for every one-minute file, and the HTML and the review page are timed in Chromium too.
 """
 
 import argparse
 import contextlib
 import hashlib
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -19,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import psutil
+from playwright.sync_api import sync_playwright
 
 from vidaudit import __version__
 from vidaudit.files import sha256_of
@@ -30,7 +33,7 @@ from vidaudit.results.verdicts import Verdicts
 from vidaudit.rules.policy import load_policy
 from vidaudit.signals import Signals
 
-TRIP_S, FILE_S, EVENTS_A_TRIP, TRIPS_A_DRIVER = 1800, 60, 20, 12
+TRIP_S, FILE_S, EVENTS_A_TRIP, TRIPS_A_DRIVER = 1800, 60, 20, 25
 ATTENTIVE = {
     **dict.fromkeys(("decoded", "present", "people"), 1.0),
     **dict.fromkeys(("yaw_deg", "pitch_deg", "roll_deg", "gaze_x", "eyes_hidden"), 0.0),
@@ -38,6 +41,8 @@ ATTENTIVE = {
     **{"face_x": 0.5, "face_y": 0.4, "face_size": 0.2, "face_px": 200.0, "aspect": 9 / 16},
     **{"face_contrast": 30.0, "face_brightness": 110.0, "detail": 60.0, "eye_ratio": 0.28, "eyes_shut": -5.0},
 }
+WATCHING_S = 4
+_PLAYING = "clip => clip.readyState > 2 || new Promise(done => clip.addEventListener('playing', done))"
 ACTS = [
     {"eye_ratio": 0.06, "eyes_shut": 6.0},
     {"mouth_ratio": 0.9},
@@ -127,6 +132,34 @@ def run(*arguments: object) -> str:
     return f"{timing}, {own_peak / 1e6:4.0f} MB, {peak / 1e6:4.0f} MB with workers"
 
 
+def in_a_browser(results: Path, report: Path) -> None:
+    command = [sys.executable, "-m", "vidaudit", "review", str(results), "--no-browser"]
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        started = time.perf_counter()
+        page.goto(report.as_uri())
+        page.evaluate("new Promise(requestAnimationFrame)")
+        print(f"{'The HTML opens':20} {time.perf_counter() - started:5.2f} s")
+        started = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as review:
+            address, waits_s = review.stdout.readline().split()[-1], []
+            print(f"{'Review starts':20} {time.perf_counter() - started:5.2f} s")
+            started = time.perf_counter()
+            page.goto(address, wait_until="commit")
+            for _ in range(11):
+                page.locator("#clip[src]").evaluate(_PLAYING)
+                waits_s.append(time.perf_counter() - started)
+                page.wait_for_timeout(WATCHING_S * 1000)
+                clip, started = page.locator("#clip").get_attribute("src"), time.perf_counter()
+                page.click("#confirm")
+                page.locator(f"#clip[src]:not([src='{clip}'])").wait_for()
+            review.send_signal(signal.SIGINT)
+    first_s, *next_s = waits_s
+    print(
+        f"{'Its first clip plays':20} {first_s:5.2f} s; ten more, {np.median(next_s):.2f} s, {max(next_s):.2f} s at most"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--trips", type=int, default=1000)
@@ -146,6 +179,12 @@ def main() -> None:
         ):
             figures = run(results, "--out", folder / name, *extra)
             print(f"{title:20} {figures}; file of {(folder / name).stat().st_size / 1e6:.1f} MB")
+        figures = run(results, "--each-driver", folder / "pages")
+        print(f"{'Each driver':20} {figures}; {len(list((folder / 'pages').iterdir()))} files")
+        if options.footage.exists():
+            for path in results.glob("evidence/*/*.mp4"):
+                path.unlink()  # or the report's clips would serve the review
+            in_a_browser(results, folder / "alone.html")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.detector import Box, detect_faces
 from vidaudit.vision.networks import Networks
 
-_MIN_SCORE = 0.15  # faces cut by the picture's edge, or in a dark rear seat, score about 0.2
+MIN_SCORE = 0.15  # faces cut by the picture's edge, or in a dark rear seat, score about 0.2
+ROAD_SCORE = 0.45  # the car ahead passes for a doubtful face, and must stay in view
 _SURE_SCORE = 0.55  # hands and phones score up to about 0.45
 _HEAD = 0.85  # a head's half width, in face sizes, with room to move
 
@@ -26,13 +27,13 @@ class Faces:
     sure: list[Box]  # those of the others that are hidden even where they cover the subject
 
 
-def find_faces(networks: Networks, picture: Picture, expected: np.ndarray) -> Faces:
+def find_faces(networks: Networks, picture: Picture, expected: np.ndarray, min_score: float = MIN_SCORE) -> Faces:
     """`expected` has each subject's x, y and size as signals hold them. With none, nobody is spared."""
     width, height = picture.width, picture.height
     found = [
         (Box(face.x / width, face.y / width, face.size / width), face.score)
         for region in _regions(width, height)
-        for face in detect_faces(networks, picture, region, _MIN_SCORE)
+        for face in detect_faces(networks, picture, region, min_score)
     ]
     subjects = []
     for x, y, size in expected:

@@ -10,7 +10,7 @@ import numpy as np
 
 from vidaudit import spans
 from vidaudit.errors import InputError
-from vidaudit.evidence.blur import Faces, blur_others, find_faces
+from vidaudit.evidence.blur import MIN_SCORE, ROAD_SCORE, Faces, blur_others, find_faces
 from vidaudit.files import change_mark, sha256_of, write_whole
 from vidaudit.results.excerpts import EXCERPT
 from vidaudit.results.records import StoredFile
@@ -40,6 +40,7 @@ class FaceTrack:
 
     faces: tuple[np.ndarray, ...]  # x, y, size; of each person who is to be shown
     objects: np.ndarray  # x, y
+    min_score: float = MIN_SCORE  # of another face, to be blurred
 
     def faces_at(self, t_s: float) -> np.ndarray:
         """The nearest sightings, however old: a seat does not move."""
@@ -52,7 +53,7 @@ class FaceTrack:
         return x, y
 
 
-NOBODY = FaceTrack((), np.empty((0, 3)))
+ROAD = FaceTrack((), np.empty((0, 3)), ROAD_SCORE)
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Shot:
 
 def warm_up(models: ModelSet) -> None:
     """So that a worker's first clip does not wait for its imports and its network."""
-    find_faces(open_networks(models), Picture.from_rgb(np.zeros((64, 64, 3), np.uint8)), NOBODY.faces_at(0))
+    find_faces(open_networks(models), Picture.from_rgb(np.zeros((64, 64, 3), np.uint8)), ROAD.faces_at(0))
 
 
 def take_stills(file: StoredFile, shots: list[Shot], models: ModelSet) -> None:
@@ -122,7 +123,8 @@ def cut_clip(
                 size = size or _size(picture, SIDE_PX)
                 frames |= dict.fromkeys(places, picture.crop(picture.whole, *size))
                 if not any(place in looks for place in range(places[0] - _LOOK_EVERY + 1, places[0])):
-                    faces = find_faces(open_networks(models), picture, subject.faces_at(ticks[places[0]]))
+                    expected = subject.faces_at(ticks[places[0]])
+                    faces = find_faces(open_networks(models), picture, expected, subject.min_score)
                     looks |= dict.fromkeys(places, faces)
         except InputError:
             if file is files[0]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from vidaudit import spans
-from vidaudit.evidence.frames import NOBODY, FaceTrack
+from vidaudit.evidence.frames import ROAD, FaceTrack
 from vidaudit.results.excerpts import Camera
 from vidaudit.results.folder import Results
 from vidaudit.results.records import StoredFile, TripRecord
@@ -39,7 +39,7 @@ class Scene:
     @property
     def beside(self) -> "Scene":
         """What is shown next to it."""
-        return self.other_seat or replace(self, subject=NOBODY, camera="road")
+        return self.other_seat or replace(self, subject=ROAD, camera="road")
 
     def file_at(self, t_s: float) -> StoredFile | None:
         file = self.record.file_at(t_s, "video", self.seat)

@@ -98,5 +98,5 @@ def _went_well(driver: fleet.Driver, weeks: list[Week]) -> Iterator[str]:
         not each.findings and tally.share(each.observed_s) >= safety.MIN_SHARE for each in phones
     ):
         yield "You left the phone alone."
-    if weeks and (weeks[-1].change or 0) < 0:
+    if weeks and (weeks[-1].change or 0) < 0 and weeks[-1].tally.findings <= weeks[-2].tally.findings:
         yield "Your last week was better than the one before."
