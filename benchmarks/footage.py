@@ -31,7 +31,7 @@ def labels() -> list[dict[str, str]]:
 
 
 def clip_frames(name: str, fps: int) -> list[np.ndarray]:
-    path = VIDEO / "clips" / name
+    path = next(DATA.glob(f"*/clips/{name}"))
     index = index_video(path)
     numbers = index.nearest(np.arange(0, index.duration_s, 1 / fps)).tolist()
     frames = {
@@ -112,3 +112,17 @@ def minute(path: Path, name: str, encoding: Encoding, with_clip: bool = True) ->
         loop = encode(Path(scratch, "calm.mp4"), calm[: piece_s * fps], encoding)
         middle = encode(Path(scratch, "clip.mp4"), [*frames * with_clip, *calm][: own_s * fps], encoding)
         return join(path, [loop, middle, *[loop] * ((60 - own_s) // piece_s - 1)])
+
+
+def shift(path: Path, calm: Sequence[str], events: Sequence[str], encoding: Encoding, seconds: int = 300) -> Path:
+    """A real cab's clips without an event, each to and fro, again and again. The events are set evenly among them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        pieces, lengths_s = {}, {}
+        for name in (*calm, *events):
+            frames = clip_frames(name, encoding.fps)
+            frames += frames[::-1] * (name in calm)
+            pieces[name] = encode(Path(scratch, name), frames, encoding)
+            lengths_s[name] = len(frames) / encoding.fps
+        rounds = round(seconds / sum(map(lengths_s.__getitem__, calm)) / (len(events) + 1))
+        order = [name for event in (*events, None) for name in (*calm * rounds, event) if name]
+        return join(path, [pieces[name] for name in order])

@@ -156,7 +156,7 @@ def in_a_browser(results: Path, report: Path) -> None:
             review.send_signal(signal.SIGINT)
     first_s, *next_s = waits_s
     print(
-        f"{'Its first clip plays':20} {first_s:5.2f} s; ten more, {np.median(next_s):.2f} s, {max(next_s):.2f} s at most"
+        f"{'Its first clip plays':20} {first_s:5.2f} s; the next {np.median(next_s):.2f} s, at most {max(next_s):.2f}"
     )
 
 

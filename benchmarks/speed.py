@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.footage import Encoding, join, minute
+from benchmarks.footage import Encoding, join, minute, shift
 from vidaudit.video.probe import probe
 from vidaudit.workers import core_count
 
@@ -32,6 +32,8 @@ DRIVERS = [
     "car_day_look_side_down_overlay.mp4",
     "car_night_eyes_closed_overlay.mp4",
 ]
+# Two trucks in traffic, under moving light: the clips without an event, and a drink and a yawn.
+CABS = {"01": ([11], [3, 6]), "02": ([1, 2, 4, 5], [])}
 SMALL = Encoding(size=(854, 480), mbit_s=2.5)
 TOUCHING = ["long_neg_hand_gestures.avi", "ucf_eyemakeup_002.avi"]
 
@@ -40,6 +42,15 @@ def minutes(names: list[str], encoding: Encoding) -> Callable[[Path], object]:
     def build(folder: Path) -> None:
         with ThreadPoolExecutor(core_count()) as threads:
             list(threads.map(lambda name: minute(folder / f"{Path(name).stem}.mp4", name, encoding), names))
+
+    return build
+
+
+def ordinary(encoding: Encoding) -> Callable[[Path], object]:
+    def build(folder: Path) -> None:
+        for cab, numbers in CABS.items():
+            calm, events = ([f"truck_ir_cab{cab}_{number:02}.mp4" for number in own] for own in numbers)
+            shift(folder / f"truck-{cab}.mp4", calm, events, encoding)
 
     return build
 
@@ -65,6 +76,9 @@ def long_file(folder: Path) -> None:
 
 CASES = {
     "1080p": minutes(DRIVERS, Encoding()),
+    "ordinary": ordinary(Encoding()),
+    "ordinary-480p": ordinary(SMALL),
+    "keyframe-2s": minutes(DRIVERS[:4], Encoding(keyframe_s=2)),
     "keyframe-8s": minutes(DRIVERS[:4], Encoding(keyframe_s=8)),
     "480p": minutes(DRIVERS, SMALL),
     "4k": minutes(DRIVERS[:4], Encoding(size=(3840, 2160), mbit_s=40)),
