@@ -134,6 +134,7 @@ async function show(next, waitMs = 0) {
   if (!(await saveComment())) return;
   [item, shown, seen] = [next, null, null];
   player.clear();
+  $("day").value = "";
   drawList();
   $("item").hidden = !item;
   $("finished").hidden = !!item;

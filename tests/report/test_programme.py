@@ -135,6 +135,14 @@ def test_one_flight_is_identified_by_its_pseudonym_and_each_look_is_logged(resul
     run("report", results.path, "--lookup", pseudonym)
     log = [json.loads(line) for line in (results.path / "lookups.jsonl").read_bytes().splitlines()]
     assert [(line["action"], line["flights"]) for line in log] == [
+        ("chosen by pseudonym", [pseudonym]),
         ("identified report", [pseudonym]),
         ("look-up", [pseudonym]),
     ]
+
+
+def test_a_purge_takes_a_name_out_of_comments_and_leaves_the_word_and_a_log_that_opens(fortnight):
+    decide(fortnight, "b1", "confirmed", comment="Flicks ash, says Ash. " * 90)
+    run("purge", fortnight.path, "--driver", "Driver Ash", "--yes")
+    (comment,) = vidaudit.open_results(fortnight.path).events["comment"]
+    assert comment.startswith("Flicks ash, says [someone else]. ") and "Ash" not in comment

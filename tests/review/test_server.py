@@ -154,6 +154,13 @@ def test_a_marked_miss_is_a_finding_and_a_mistake_and_a_relabel_takes_its_severi
     assert audit.events(["van"]).filter(event_id=yawn)["severity"][0] == load_policy("fleet").eyes_closed.severity
 
 
+def test_a_finding_that_would_be_lost_in_a_dismissed_one_is_refused(server):
+    call = queue(server)[0]
+    ask(server, f"verdict/{call}", {"action": "dismiss"})
+    status, why, _ = ask(server, f"verdict/{call}", {"action": "add", "seen": "phone_call", "seen_s": [3, 4]})
+    assert status == 400 and b"there already" in why
+
+
 def test_a_review_of_one_driver_says_so(audit):
     selection = Selection(("<b>Driver 17</b> 李",))
     with ReviewSession(audit, InProcess(), reviewer="Auditor 2", stretches=0, selection=selection) as session:

@@ -59,6 +59,7 @@ def test_sparse_fixes_at_two_red_lights_are_no_standstill():
 
 def test_a_moment_has_its_speed_and_place():
     found = judged(LOOK, track=driven((41, 72))).context.speed_and_place(20.5)
+    assert found.pop("height_ft") is None
     assert found == pytest.approx({"speed_kmh": 72, "lat_deg": 51 + 430 / 111_195, "lon_deg": -1.5}, abs=1e-6)
 
 

@@ -100,3 +100,39 @@ def test_a_scan_says_whether_the_cards_may_be_wiped(tmp_path):
     (card / "b.mp4").write_bytes(b"cut short" * 999)
     said = CliRunner().invoke(main, scan).output
     assert "would lose:\n  1 file" in said and "may be wiped" not in said
+
+
+@pytest.mark.parametrize("known", [True, False], ids=["at the scan", "corrected later"])
+def test_each_driver_of_one_clip_keeps_their_footage_whichever_is_purged(tmp_path, networks, known):
+    (card := tmp_path / "cards/van7").mkdir(parents=True)
+    film(card / CABIN, 22, [(4, 7), (14, 17)])
+    write_video(card / ROAD, [np.full((180, 320, 3), number // 2, np.uint8) for number in range(220)])
+    shifts = "van7,2026-06-01 08:00,2026-06-01 08:15:11,Driver Ash\nvan7,2026-06-01 08:15:11,,Driver Birch\n"
+    (roster := tmp_path / "roster.csv").write_text(f"vehicle,from,to,person\n{shifts}", encoding="utf-8")
+    stored = vidaudit.scan(tmp_path / "cards", results=tmp_path / "a", roster=roster if known else None).results
+    shutil.rmtree(card)
+    run("report", stored.path, "--roster", roster, "--out", tmp_path / "r.csv")
+    for going, staying, kept_s in (("Driver Ash", "Driver Birch", 10), ("Driver Birch", "Driver Ash", 11)):
+        results = Results(shutil.copytree(stored.path, tmp_path / going))
+        run("purge", results.path, "--driver", going, "--yes")
+        event = event_of(results, staying)
+        for camera in ("cabin", "road"):
+            (excerpt,) = (results.path / "evidence" / event["source_sha256"]).glob(f"{camera}-*.mkv")
+            assert len(packets(excerpt)) / 10 == pytest.approx(kept_s, abs=1.2)
+        run("incident", results.path, event["event_id"], "--out", pack := tmp_path / f"{going} gone", "--jobs", 1)
+        assert "No " not in words_of(pack / "incident.pdf")
+
+
+def test_a_clip_of_the_wrong_person_is_in_no_ones_export(results, tmp_path):
+    run("export", results.path, "--driver", "Driver Birch", "--out", tmp_path / "before", "--jobs", 1)
+    decide(results, event_of(results, "Driver Birch")["trip"], "dismissed", why="wrong_person")
+    run("export", results.path, "--driver", "Driver Birch", "--out", tmp_path / "after", "--jobs", 1)
+    assert [len(list(tmp_path.glob(f"{name}/clips/*.mp4"))) for name in ("before", "after")] == [1, 0]
+
+
+def test_an_event_on_hold_outlasts_a_policy_that_drops_it(results, tmp_path):
+    event = event_of(results, "Driver Ash")
+    run("incident", results.path, event["event_id"], "--hold")
+    (policy := tmp_path / "lax.toml").write_text("[eyes_closed]\nenabled = false\n", encoding="utf-8")
+    run("report", results.path, "--policy", policy, "--out", tmp_path / "r.csv")
+    assert vidaudit.open_results(results.path).events["event_id"].to_list() == [event["event_id"]]

@@ -46,7 +46,8 @@ def test_every_event_name_verdict_and_pseudonym_is_as_it_was(stored):
     run("report", "week.audit", "--out", "now.csv")
     for name, columns in (("", SAME + REVIEW), ("-flights", SAME)):
         now, then = (pl.read_csv(f"{stem}{name}.csv")[columns].sort(SAME) for stem in ("now", "events"))
-        assert now.equals(then)
+        of_the_crew = pl.when(behaviour="crew_asleep").then(pl.lit("crew")).otherwise("seat")
+        assert now.equals(then.with_columns(seat=of_the_crew).sort(SAME))
 
 
 def test_its_report_has_the_kept_pictures_and_the_plots(stored):

@@ -156,6 +156,6 @@ def test_a_track_that_no_car_or_train_could_make_is_a_flight(disk, speed_ms, cli
 
 
 def test_videos_beside_a_flight_log_that_cannot_be_placed_are_still_flights(disk):
-    disk.video("a.mp4", "b.mp4")
+    disk.video("a.mp4", "b.mp4", seconds=600)
     disk.track("track.csv", 120, speed_ms=200)
     assert [trip.is_flight for trip in disk.survey().trips] == [True] * 3

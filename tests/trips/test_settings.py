@@ -94,7 +94,7 @@ def test_rest_by_the_clock_may_pass_midnight(disk, start, end):
 def test_rest_by_a_clock_that_the_trip_lacks_is_a_problem(disk):
     disk.video("deck.mp4")
     disk.write("trip.toml", 'rest = [{seat = "left", start = "10:00", end = "10:30"}]')
-    assert "'rest'" in disk.survey().problems[0].message
+    assert "rest gives a clock time" in disk.survey().problems[0].message
 
 
 def test_joining_can_be_forced_or_forbidden(disk):

@@ -25,6 +25,7 @@ def command(results_dir: Path, labels: Path | None, behaviours: str | None, mist
 
     Without --labels, the figures are estimated from the verdicts given in `vidaudit review`.
     """
+    from vidaudit.report.pseudonyms import log_lookup
     from vidaudit.results.folder import Results
     from vidaudit.rules.registry import BEHAVIOURS
     from vidaudit.scoring.labels import named_labels
@@ -48,6 +49,8 @@ def command(results_dir: Path, labels: Path | None, behaviours: str | None, mist
         click.echo(f"Not scored: {problem.file}: {problem.message}", err=True)
     if not scores.hours:
         raise AuditError(f"{labels}: no label fits a file in {results_dir}")
+    if scores.mistakes and (mistakes or as_json):
+        log_lookup(results, "mistakes", records)
     if as_json:
         click.echo(json.dumps({"format_version": 1, **asdict(scores)}, indent=1))
     else:

@@ -49,7 +49,7 @@ def command(
         raise UsageError("this event is a flight's, and its pack names and shows the crew; add --identify")
     if hold:
         found.hold()
-        click.echo(f"On hold: purge keeps the trip {found.record.trip} until --release.")
+        click.echo("On hold: purge keeps its trip until --release.")
     if out:
         with Workers(jobs) as workers:
             written, lacking = found.write_pack(out, workers, models)

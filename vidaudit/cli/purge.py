@@ -25,6 +25,7 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
 
     Their events, signals, stills, clips, cached measurements and verdicts go too. Footage is never touched.
     """
+    from vidaudit.report.pseudonyms import log_lookup
     from vidaudit.report.words import count
     from vidaudit.results import purge
     from vidaudit.results.folder import Results
@@ -48,6 +49,7 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
             if unfinished:  # and has taken those trips
                 return
             raise
+        log_lookup(results, "purge", chosen)
         verdicts = Verdicts(results)
         for record in (held := [record for record in chosen if verdicts.holds(record)]):
             events = ", ".join(sorted({verdict.event_id or "" for verdict, _, _ in verdicts.holds(record)}))

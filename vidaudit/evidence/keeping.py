@@ -66,7 +66,7 @@ def keep_footage(
     road: dict[Segment, list[_Copy]] = defaultdict(list)
     for key, each in wanted.items():
         segment, trip = at_hand[key]
-        if copies := list(_copies(results, each, "cabin", 0, each.file.duration_s)):
+        if copies := list(_copies(results, each, "cabin", 0, segment.duration_s)):
             cabin[segment] = copies
         for ahead in (s for s in trip.road if s.source != segment.source):
             shift_s = ahead.trip_start_s - segment.trip_start_s

@@ -88,7 +88,8 @@ def _went_well(driver: fleet.Driver, weeks: list[Week]) -> Iterator[str]:
     """Only what could be seen for most of the time."""
     tally = driver.tally
     if clear := sum(trip.record.outcome == "clear" for trip in driver.trips):
-        yield f"{clear:,} of your {words.count(len(driver.trips), 'trip')} had nothing to talk about."
+        which = "Every trip" if clear == len(driver.trips) else f"{clear:,} of your {len(driver.trips):,} trips"
+        yield f"{which} had nothing to talk about."
     for group, sentence in _PRAISE.items():
         line = tally.group(group)
         if not line.findings and tally.share(line.observed_s, group == "vehicle") >= safety.MIN_SHARE:

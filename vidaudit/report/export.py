@@ -17,6 +17,8 @@ from vidaudit.results.verdicts import Verdicts
 from vidaudit.weights import ModelSet
 from vidaudit.workers import Workers
 
+_OF_A_LINE = {"at", "reviewer", "decision", "comment", "behaviour", "seen", "why", "on"}
+
 
 def write_tables(folder: Path, tables: Mapping[str, pl.DataFrame]) -> Iterator[Path]:
     for name, table in tables.items():
@@ -33,8 +35,7 @@ def write_the_rest(folder: Path, view: View, workers: Workers, models: ModelSet)
     log, lines = Verdicts(results), []
     for record in records:
         for line, start_s, end_s, undone in log.lines_on(record):
-            own = line.model_dump(include={"at", "reviewer", "decision", "behaviour", "seen", "why", "on"})
-            own |= {"comment": view.reworded(line.comment), "taken_back": undone}
+            own = view.as_shown(line).model_dump(include=_OF_A_LINE) | {"taken_back": undone}
             lines.append({"trip": record.trip, "trip_start_s": start_s, "duration_s": end_s - start_s, **own})
     named = {"source", "sha256", "kind", "trip_start_s", "duration_s"}
     files = [{"trip": record.trip, **file.model_dump(include=named)} for record in records for file in record.files]
@@ -49,9 +50,10 @@ def write_the_rest(folder: Path, view: View, workers: Workers, models: ModelSet)
         pl.concat((pl.read_parquet(each, glob=False) for each in signals), how="diagonal_relaxed"),
     )
     yield path
+    theirs = view.events.filter(pl.col("dismissed_as").ne_missing("wrong_person"))
     cutting = {
         f"{event_id}-{each.camera}.mp4": start_clip(results, each, clip_span(scene), workers, models)
-        for event_id, scene in scenes_of(results, records, view.events)
+        for event_id, scene in scenes_of(results, records, theirs)
         for each in (scene, scene.beside)
         if can_show(results, each)
     }

@@ -7,7 +7,7 @@ from datetime import date
 from vidaudit.errors import UsageError
 from vidaudit.report import words
 from vidaudit.report.fleet import start_date
-from vidaudit.report.pseudonyms import Pseudonyms
+from vidaudit.report.pseudonyms import Pseudonyms, log_lookup
 from vidaudit.results.folder import Results
 from vidaudit.results.records import TripRecord
 
@@ -32,7 +32,8 @@ class Selection:
         return f"only {' '.join(parts)}" if parts else ""
 
     def apply(self, records: list[TripRecord], results: Results) -> list[TripRecord]:
-        records = Pseudonyms(results).find(self.flight, records) if self.flight else records
+        if self.flight:
+            log_lookup(results, "chosen by pseudonym", records := Pseudonyms(results).find(self.flight, records))
         own = [record for record in records if self._is_own(record)]
         people = sorted({person for record in records for person in record.people.values()})
         for person in (each for each in self.people if words.folded(each) not in map(words.folded, people)):

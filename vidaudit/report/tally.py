@@ -152,7 +152,7 @@ class Trip:
         return [part for part in parts if part]
 
     def person(self, event: Row) -> str | None:
-        return person(self.record, event["whose"])
+        return None if event["dismissed_as"] == "wrong_person" else person(self.record, event["whose"])
 
     def details(self, event: Row) -> list[str]:
         """Whose event it is, and where."""

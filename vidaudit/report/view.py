@@ -121,7 +121,11 @@ class View:
     def history(self, event: Row) -> list[tuple[Verdict, Verdict | None]]:
         """Who did what, when and why, and what took it back. A de-identified event has no id to find that by."""
         record = self._stored[event["trip"]] if event["event_id"] else None
-        return self._log.history_of(record, event) if record and self._log.mention(record) else []
+        lines = self._log.history_of(record, event) if record and self._log.mention(record) else []
+        return [(self.as_shown(line), undone) for line, undone in lines]
+
+    def as_shown(self, line: Verdict) -> Verdict:
+        return line.model_copy(update={name: self.reworded(getattr(line, name)) for name in ("comment", "reviewer")})
 
     def standing(self, event: Row) -> list[Verdict]:
         return [line for line, undone in self.history(event) if not undone]
@@ -130,7 +134,7 @@ class View:
         return next((line for line in reversed(self.standing(event)) if line.decision not in REMARKS), None)
 
     def comment(self, event: Row) -> str | None:
-        return " | ".join(self.reworded(line.comment) for line in self.standing(event) if line.comment) or None
+        return " | ".join(line.comment for line in self.standing(event) if line.comment) or None
 
     @cached_property
     def reworded(self) -> Callable[[str], str]:

@@ -37,7 +37,8 @@ def _weeks(driver: fleet.Driver) -> Iterator[Week]:
         if day := fleet.start_date(trip.record):
             by_monday[fleet.monday_of(day)].append(trip)
         for event in (event for event in trip.events if event["coached_on"] and event["status"] != "dismissed"):
-            coached[event["behaviour"]] = min(event["coached_on"], coached.get(event["behaviour"], date.max))
+            on = max(event["coached_on"], _day(trip, event)) if day else event["coached_on"]  # no repeat of itself
+            coached[event["behaviour"]] = min(on, coached.get(event["behaviour"], date.max))
     last_found, last_rate = dict[str, date](), None
     for monday, trips in sorted(by_monday.items()):
         tally, since = Tally.sum(trips), monday - timedelta(weeks=REPEAT_WEEKS)

@@ -1,12 +1,15 @@
 """The excerpts of footage that a results folder keeps, so that evidence outlives the card."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from vidaudit.errors import InputError
 from vidaudit.results.folder import Results
 from vidaudit.results.records import StoredFile
+from vidaudit.video.excerpt import index_excerpt, write_excerpt
 
 Camera = Literal["cabin", "road"]
 EXCERPT = re.compile(r"(cabin|road)-(\d+)-(\d+)-(\d+)\.mkv")
@@ -21,6 +24,9 @@ class Excerpt:
     start_s: float
     end_s: float
 
+    def lies_in(self, file: StoredFile) -> bool:
+        return file.skip_s - 0.01 <= self.start_s and self.end_s <= file.duration_s + 0.01
+
 
 def excerpts_of(results: Results, file: StoredFile) -> list[Excerpt]:
     paths = (path for sha256 in file.hashes for path in sorted((results.path / "evidence" / sha256).glob("*.mkv")))
@@ -31,7 +37,18 @@ def excerpts_of(results: Results, file: StoredFile) -> list[Excerpt]:
     ]
 
 
-def excerpt_path(results: Results, file: StoredFile, camera: Camera, start_s: float, end_s: float) -> Path:
+def cut_down(results: Results, file: StoredFile) -> None:
+    """Of each excerpt that runs on into another trip's part of the file, copy what is in this part."""
+    for each in excerpts_of(results, file):
+        span = max(each.start_s, file.skip_s), min(each.end_s, file.duration_s)
+        if not each.lies_in(file) and span[0] < span[1]:
+            with suppress(InputError):  # a damaged one must not stop a purge
+                write_excerpt(
+                    excerpt_path(results, file, each.camera, *span), each.path, index_excerpt(each.path), span
+                )
+
+
+def excerpt_path(results: Results, file: StoredFile, camera: str, start_s: float, end_s: float) -> Path:
     return (
         results.folder("evidence", file.sha256) / f"{camera}-{file.track}-{start_s * 1000:.0f}-{end_s * 1000:.0f}.mkv"
     )

@@ -112,9 +112,11 @@ def settled(results: Results, record: TripRecord, verdicts: Verdicts) -> TripRec
     return record
 
 
-def carried_over(events: pl.DataFrame, earlier: pl.DataFrame, record: TripRecord, keep_upheld: bool) -> pl.DataFrame:
-    """The events, each with the id of the earlier one that it is. One that a reviewer upheld may stay without them."""
-    rows, taken = events.to_dicts(), set()
+def carried_over(
+    events: pl.DataFrame, earlier: pl.DataFrame, record: TripRecord, verdicts: Verdicts, keep_upheld: bool
+) -> pl.DataFrame:
+    """The events, each with the id of the earlier one that it is. One on hold stays, and one that was upheld may."""
+    rows, taken, held = events.to_dicts(), set(), {line.event_id for line, _, _ in verdicts.holds(record)}
     files = defaultdict(list)
     for file in record.files:
         for sha256 in file.hashes:
@@ -137,7 +139,7 @@ def carried_over(events: pl.DataFrame, earlier: pl.DataFrame, record: TripRecord
         if free := [place for _, place in sorted(same) if place not in taken]:
             rows[free[0]]["event_id"] = old["event_id"]
             taken.add(free[0])
-        elif not same and keep_upheld and old["verdict"] in ("confirmed", "relabelled"):
+        elif not same and (old["event_id"] in held or (keep_upheld and old["verdict"] in ("confirmed", "relabelled"))):
             rows.append(old | {"trip": record.trip, "trip_start_s": round(max(start_s, 0), 3)})
     return pl.DataFrame(rows, schema=EVENT_SCHEMA).sort("trip_start_s", maintain_order=True)
 
@@ -181,7 +183,7 @@ def _judge_one(results: Results, old: TripRecord, policy: Policy, verdicts: Verd
     judgement = _judgement(old, results.signals(old.trip), policy)
     record, events = _judged(old, judgement, policy)
     with suppress(StoreError):
-        events = carried_over(events, results.events([old.trip]), record, keep_upheld=False)
+        events = carried_over(events, results.events([old.trip]), record, verdicts, keep_upheld=False)
     notes = [note for note in record.notes if not note.startswith(SAMPLING_NOTE)]
     if (unseen_s := spans.total(dense_time_wanted(judgement.seats.values()))) >= 0.5:
         notes.append(

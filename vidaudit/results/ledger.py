@@ -76,7 +76,7 @@ class Ledger:
             }
             record, own = judged(piece.record.model_copy(update=identity), piece.signals, entry.policy)
             same_rules = all(each.policy == record.policy for each in before)
-            own = carried_over(own, events, record, keep_upheld=same_rules)
+            own = carried_over(own, events, record, self._verdicts, keep_upheld=same_rules)
             events = events.filter(~pl.col("event_id").is_in(own["event_id"].implode()))
             stored.append((*with_verdicts(record, own, self._verdicts, piece.signals), piece.signals))
         self._results.replace(replaced, stored)

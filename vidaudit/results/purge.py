@@ -10,11 +10,11 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from vidaudit.results.cache import Cache
-from vidaudit.results.excerpts import EXCERPT, excerpts_of
+from vidaudit.results.excerpts import EXCERPT, cut_down, excerpts_of
 from vidaudit.results.folder import Results
 from vidaudit.results.mentions import people_of, without_names
 from vidaudit.results.purged import Purged
-from vidaudit.results.records import TripRecord
+from vidaudit.results.records import StoredFile, TripRecord
 from vidaudit.results.summary import CardProblem, Summary
 from vidaudit.results.verdicts import Verdicts
 from vidaudit.rules.policy import load_policy
@@ -115,6 +115,8 @@ def finish(results: Results) -> bool:
     for trip in going:
         results.remove(trip)
     kept = results.records()
+    for file in _shared(purge.records, kept):
+        cut_down(results, file)
     for path in _pictures(results, purge.records, kept):
         path.unlink()
         with suppress(OSError):  # until it is empty
@@ -124,7 +126,8 @@ def finish(results: Results) -> bool:
             (results.path / "evidence" / sha256).rmdir()
     with Cache(results) as cache:
         cache.keep_only(_hashes(kept) - _hashes(purge.records))
-    Verdicts(results).keep_only(kept, without_names(people_of(purge.records) - people_of(kept), people_of(kept)))
+    gone = people_of(purge.records) - people_of(kept)
+    Verdicts(results).keep_only(kept, without_names(gone, people_of(kept), for_good=True))
     summary = Summary(results)
     summary.card_problems = [each for each in summary.card_problems if each not in purge.card_problems]
     summary.skipped = {}
@@ -159,17 +162,16 @@ def _hashes(records: Sequence[TripRecord]) -> set[str]:
     return {sha256 for record in records for file in record.files for sha256 in file.hashes}
 
 
+def _shared(going: Sequence[TripRecord], kept: Sequence[TripRecord]) -> list[StoredFile]:
+    """The parts that stay of files of which another part goes."""
+    hashes = _hashes(going)
+    return [file for record in kept for file in record.files if hashes.intersection(file.hashes)]
+
+
 def _pictures(results: Results, going: Sequence[TripRecord], kept: Sequence[TripRecord]) -> list[Path]:
     """A shared file's go too, since they may show this person, and so do those of files that are in no trip."""
     safe = _hashes(kept) - _hashes(going)
     paths = (path for path in results.path.glob("evidence/*/*") if path.parent.name not in safe)
-    shared = _hashes(kept) & _hashes(going)
     # The footage of another person's event in that file cannot be made again.
-    theirs = {
-        excerpt.path
-        for record in kept
-        for file in record.files
-        for excerpt in (excerpts_of(results, file) if shared.intersection(file.hashes) else ())
-        if file.skip_s < (excerpt.start_s + excerpt.end_s) / 2 < file.duration_s
-    }
+    theirs = {each.path for file in _shared(going, kept) for each in excerpts_of(results, file) if each.lies_in(file)}
     return [path for path in paths if _OURS.fullmatch(f"{path.parent.name}/{path.name}") and path not in theirs]

@@ -14,6 +14,7 @@ from vidaudit.errors import AuditError, StoreError
 from vidaudit.files import change_mark, write_whole
 from vidaudit.results.decisions import REMARKS, Anchor, Verdict, decided, followed_up
 from vidaudit.results.folder import Results
+from vidaudit.results.mentions import SOMEONE
 from vidaudit.results.records import TripRecord
 
 _MAX_LINE_BYTES = 1 << 16
@@ -85,7 +86,7 @@ class Verdicts:
             self._index(lines)
             kept = {verdict.id for record in records for _, verdict, _, _ in self._about(record)}
             left = [line for line in lines if (line.undoes or line.id) in kept]
-            if (left := [line.model_copy(update={"comment": reword(line.comment)}) for line in left]) != lines:
+            if (left := [_reworded(line, reword) for line in left]) != lines:
                 write_whole(self._path, b"".join(map(_line, left)))
                 self._index(left)
 
@@ -214,6 +215,11 @@ class Verdicts:
             return
         for anchor in verdict.anchors:
             self._by_file[anchor.sha256].append((self._count, verdict, anchor))
+
+
+def _reworded(line: Verdict, reword: Callable[[str], str]) -> Verdict:
+    reviewer = SOMEONE if reword(line.reviewer) == SOMEONE else line.reviewer
+    return line.model_copy(update={"comment": reword(line.comment), "reviewer": reviewer})
 
 
 def _is_torn(last_line: bytes) -> bool:

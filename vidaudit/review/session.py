@@ -74,6 +74,7 @@ class ReviewSession:
             if not self._fresh:
                 self._load()
             self._fresh = False
+            log_lookup(self._results, "review list", self._records, self._reviewer)
             return {
                 "audit": self._results.path.resolve().name,
                 "reviewer": self._reviewer,
@@ -127,6 +128,8 @@ class ReviewSession:
     def answer(self, item_id: str, answer: Answer) -> dict[str, Any]:
         item = self._item(item_id)
         clip = self._scene(item)[1]
+        if answer.action == "add" and answer.seen_s:
+            self._check_free(item, answer.seen, clip[0] + answer.seen_s[0], clip[0] + answer.seen_s[1])
         with self._lock:
             self._verdicts.refresh()
             if answer.action != "noted" and answer.after not in (None, _changes(item.history(self._verdicts))):
@@ -198,6 +201,18 @@ class ReviewSession:
             log_lookup(self._results, "review", [item.record], self._reviewer)
             self._logged.add(item.record.trip)
         return item
+
+    def _check_free(self, item: Item, behaviour: str | None, start_s: float, end_s: float) -> None:
+        for other in queue.event_items([item.record], self._results.events([item.record.trip])):
+            if (
+                (other.seat, other.behaviour) == (item.seat, behaviour)
+                and other.start_s < end_s
+                and start_s < other.end_s
+            ):
+                remedy = (
+                    "undo that one first" if other.is_added else "confirm that one, and say which part in a comment"
+                )
+                raise UsageError(f"such an event is there already; {remedy}")
 
     def _undoable(self, item: Item) -> list[Verdict]:
         standing = (line for line, undone in item.history(self._verdicts) if not undone)

@@ -35,7 +35,8 @@ def add_rests(path: Path, order: dates.DateOrder | None, drafts: Sequence[Draft]
             for draft in fitting:
                 config = draft.first.config
                 draft.first = replace(draft.first, config=config.model_copy(update={"rest": (*config.rest, rest)}))
-            unmatched += [f"{path}: line {line} has the flight '{flight}', which no trip has"] * (not fitting)
+            when = "" if day_s is None else " on that day"
+            unmatched += [f"{path}: line {line} has the flight '{flight}', which no trip has{when}"] * (not fitting)
     except InputError as error:
         raise UsageError(f"{path}: {error}") from error
     return unmatched
