@@ -182,8 +182,11 @@ def main() -> None:
         figures = run(results, "--each-driver", folder / "pages")
         print(f"{'Each driver':20} {figures}; {len(list((folder / 'pages').iterdir()))} files")
         if options.footage.exists():
+            in_a_browser(results, folder / "alone.html")
+            print("Again, with no clip that a report has cut:")
+            (results / "verdicts.jsonl").unlink()
             for path in results.glob("evidence/*/*.mp4"):
-                path.unlink()  # or the report's clips would serve the review
+                path.unlink()
             in_a_browser(results, folder / "alone.html")
 
 

@@ -26,6 +26,7 @@ from vidaudit.weights import ModelSet
 SIDE_PX = 640
 STILL_PX = 960
 CLIP_FPS = 12
+_THREADS = 3  # that decode a clip, for which a reviewer may be waiting
 _LOOK_EVERY = 4  # frames of a clip between searches for faces
 _HOLD_FRAMES = CLIP_FPS  # a face found once stays blurred this long before and after
 _STALE_S = 1.0  # a frame further off than this does not show the moment
@@ -151,7 +152,7 @@ def _pictures_at(file: StoredFile, ticks: np.ndarray) -> Iterator[tuple[list[int
     numbers = index.nearest(t_s)
     usable = (t_s >= file.skip_s - 1e-6) & (t_s < file.duration_s) & (abs(index.times(numbers) - t_s) <= _STALE_S)
     if usable.any():
-        for number, picture in read_frames(Path(file.path), index, numbers[usable]):
+        for number, picture in read_frames(Path(file.path), index, numbers[usable], threads=_THREADS):
             yield np.flatnonzero(usable & (numbers == number)).tolist(), picture
 
 

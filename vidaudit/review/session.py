@@ -107,8 +107,8 @@ class ReviewSession:
         return self._cut(self._item(item_id), beside).result()
 
     def cut_ahead(self, item_ids: Iterable[str] | None = None) -> None:
-        """Start on these items' clips, or on those of the first two that wait."""
-        first = [line["id"] for line in self._order if line["state"] == "waiting"][:2] if item_ids is None else item_ids
+        """Start on these items' clips, or on those of the first that waits."""
+        first = [line["id"] for line in self._order if line["state"] == "waiting"][:1] if item_ids is None else item_ids
         items = [self._items[each] for each in first if each in self._items]
         for beside in (False, True):
             for item in items:
@@ -164,7 +164,7 @@ class ReviewSession:
     def _load(self) -> None:
         stored = self._results.records()
         self._records = self._selection.apply(stored, self._results) if stored else []
-        self._events = self._results.events(record.trip for record in self._records)
+        self._events = self._results.events(record.trip for record in self._records).rechunk()
         self._verdicts = Verdicts(self._results)
         by_trip = {record.trip: record for record in self._records}
         self._curves = lru_cache(8)(lambda trip: curves(self._results, by_trip[trip]))

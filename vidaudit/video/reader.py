@@ -18,7 +18,7 @@ from vidaudit.video.picture import Picture
 
 
 def read_frames(
-    path: Path, index: FrameIndex, numbers: Iterable[int], on_gpu: bool = False
+    path: Path, index: FrameIndex, numbers: Iterable[int], on_gpu: bool = False, threads: int = 1
 ) -> Iterator[tuple[int, Picture]]:
     """Each frame's number and picture, in order of time. One that does not decode whole is left out."""
     times, keys = index.frames["t_s"], np.flatnonzero(index.frames["key"])
@@ -27,7 +27,7 @@ def read_frames(
         stream = packets.stream
         decoder = held.enter_context(gpu_decoder(stream)) if on_gpu else stream.codec_context
         if not decoder.is_open:
-            decoder.thread_count = 1
+            decoder.thread_count, decoder.thread_type = threads, "AUTO"
         pixel_aspect = float(stream.sample_aspect_ratio or 1)
         for key, wanted in _runs(times, keys, {int(number) - index.first for number in numbers}):
             # With intra refresh, the picture is whole only some time after a keyframe.
