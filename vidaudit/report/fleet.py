@@ -168,7 +168,7 @@ def _camera_fault(where: str, trips: list[Trip]) -> Fault:
         longest = words.span(max(trip.record.long_blind_s for trip in trips))
         what = f"Eyes unseen for {longest} on end, in {words.count(len(trips), 'trip')}. Check aim, glare and light."
     elif max(eyes, hands) < clear_share(trips[0].record):
-        what = f"Driver in view for {words.percent(tally.share(tally.in_view_s))} {on}. Check aim and light."
+        what = f"Eyes seen for {words.percent(eyes)} and hands for {words.percent(hands)} {on}. Check aim and light."
     elif eyes < hands:
         what = f"Eyes seen for {words.percent(eyes)} {on}. Check for glare, dark or sunglasses."
     else:
