@@ -28,7 +28,7 @@ export function listen(box, commands, atOnce) {
       event.preventDefault();
       const act = commands[name]();
       pending = { key: event.key, act, timer: setTimeout(() => ((pending = null), act()), ALONE_MS) };
-    } else first?.act();
+    } else if (key !== "backspace") first?.act();
   };
 
   // Or Enter would press a button again, on the next event.

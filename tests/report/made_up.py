@@ -51,7 +51,7 @@ def add_trip(results, name, events=(), *, hours=1.0, seen=1.0, source=None, sign
     }
     record = TripRecord(trip=name, duration_s=duration_s, **defaults | fields)
     rows = [_row(record, file, index, given) for index, given in enumerate(events)]
-    results.save(record, pl.DataFrame(rows, schema=EVENT_SCHEMA), signals or Signals(track=_track(duration_s)))
+    results.save(record, pl.DataFrame(rows, schema=EVENT_SCHEMA), signals or Signals(track=made_up_track(duration_s)))
     return record
 
 
@@ -87,7 +87,7 @@ def _row(record, file, index, given):
     return row | given
 
 
-def _track(duration_s):
+def made_up_track(duration_s):
     share = np.linspace(0, 1, 240)
     return pl.DataFrame(
         {

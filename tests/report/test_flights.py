@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from pypdf import PdfReader
 
-from tests.report.made_up import add_flight, add_trip, digest, event
+from tests.report.made_up import add_flight, add_trip, digest, event, made_up_track
 from vidaudit.cli import main
 from vidaudit.errors import AuditError, Problem
 from vidaudit.report.pseudonyms import KEY_FILE, Pseudonyms
@@ -18,6 +18,7 @@ from vidaudit.results.folder import Results
 from vidaudit.results.records import Provenance
 from vidaudit.results.verdicts import Verdicts, anchors_of
 from vidaudit.rules.policy import load_policy
+from vidaudit.signals import Signals
 
 PLANTED = "Zzpilot QX4471 2031-07-19"
 TRACES = ("zzpilot", "qx4471", "2031", "19 jul", "07-19", "14:37", "47.12", "cabin.mp4", "route")
@@ -128,6 +129,15 @@ def test_rates_are_by_phase_and_seat_and_no_one_is_scored(results, write, read):
     assert "Descent 20 min none · · –" in summary
     assert "Height, ft" in read(page, "flights")
     assert "Safety score" not in read(page) and "week" not in read(page)
+
+
+def test_heights_are_the_same_from_a_high_airfield_as_from_a_low_one(results, write):
+    charts = []
+    for elevation_m in (12, 1655):
+        track = made_up_track(7200).with_columns(pl.col("altitude_m") + elevation_m)
+        add_flight(results, "a", signals=Signals(track=track))
+        charts.append(re.findall("<svg.*?</svg>", write()[0].read_text(encoding="utf-8"), re.DOTALL))
+    assert charts[0] == charts[1] and "Height, ft" in charts[0][0]
 
 
 def test_a_sleeping_crew_is_not_laid_at_one_pilots_door(results, write, read):

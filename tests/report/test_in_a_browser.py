@@ -16,4 +16,7 @@ def test_the_page_shows_stills_and_plays_a_clip_from_disk_alone(page, samples, t
     assert len(widths) == 3 and all(widths)
     play = "clip => new Promise(moved => { clip.ontimeupdate = () => moved(true); clip.play().catch(moved) })"
     assert page.locator("#event-1 video").evaluate(play) is True
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.locator("#event-1 video").bounding_box()["width"] > 300
     assert [url for url in fetched if not url.startswith("data:")] == [out.as_uri()]

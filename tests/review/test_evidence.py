@@ -102,3 +102,17 @@ def test_the_picture_of_drowsiness_is_taken_while_the_eyes_are_shut(card):
     scene = scene_of(record, video, "driver", "drowsiness", (1, 15))
     assert 2 <= scene.focus_s <= 3
     assert scene.telling.ravel() == pytest.approx([1.9, 3.1])
+
+
+def test_a_sleeping_crew_is_shown_whole(results, card):
+    record, signals = filmed_trip(card, seats=["left", "right"], is_flight=True)
+    other = {"face_x": 125 / 640, "face_y": 125 / 360, "face_size": 50 / 640}
+    video = pl.concat(
+        [signals.video.with_columns(seat=pl.lit("left")), signals.video.with_columns(seat=pl.lit("right"), **other)]
+    )
+    for behaviour, shown in (("crew_asleep", True), ("eyes_closed", False)):
+        events = events_of(record, (behaviour, 2, 6), seat="left")
+        results.save(record, events, Signals(video.sort("t_s")))
+        rgb = cv2.imread(str(stills((results, [record], events)).stills[1].path))[..., ::-1]
+        assert detail(rgb, DRIVER) > 0.5
+        assert detail(rgb, PASSENGER) > 0.5 if shown else detail(rgb, PASSENGER) < 0.15
