@@ -32,8 +32,8 @@ DRIVERS = [
     "car_day_look_side_down_overlay.mp4",
     "car_night_eyes_closed_overlay.mp4",
 ]
-# Two trucks in traffic, under moving light: the clips without an event, and a drink and a yawn.
-CABS = {"01": ([11], [3, 6]), "02": ([1, 2, 4, 5], [])}
+# Two trucks in traffic, under moving light: one day's clips without an event, and a drink and a yawn.
+CABS = {"01": ([11], [3, 6]), "02": ([1, 2], [])}
 SMALL = Encoding(size=(854, 480), mbit_s=2.5)
 TOUCHING = ["long_neg_hand_gestures.avi", "ucf_eyemakeup_002.avi"]
 
