@@ -68,6 +68,7 @@ def test_every_source_is_pinned():
 
 
 def test_nothing_tells_users_to_install_the_project_by_name(samples):
+    """It is installed from a clone, so that name would fetch someone else's package."""
     pages = [*samples.parent.glob("*.md"), *samples.parent.glob("docs/*.md"), *samples.parent.glob("vidaudit/**/*.py")]
     assert [path.name for path in pages if "vidaudit[" in path.read_text(encoding="utf-8")] == []
 

@@ -15,9 +15,8 @@ from vidaudit.errors import UsageError
 from vidaudit.files import new_folder
 from vidaudit.report import export, tidy, words
 from vidaudit.report.pseudonyms import log_lookup
-from vidaudit.report.selection import EVERYTHING, Selection
+from vidaudit.report.selection import EVERYTHING, Selection, as_marked
 from vidaudit.report.view import View
-from vidaudit.report.write import as_flights
 from vidaudit.results.folder import Results
 from vidaudit.rules.policy import load_policy
 from vidaudit.scanning import Scanned
@@ -113,8 +112,8 @@ class Audit:
     @cached_property
     def _views(self) -> tuple[View, View]:
         """Of the drives, and of the flights."""
-        results, selection, stored = self.results, self.selection, self.results.records()
-        stored = as_flights(stored) if results.is_airline else stored
+        results, selection = self.results, self.selection
+        stored = as_marked(results, results.records())
         chosen = selection.apply(stored, results)
         if selection.people or selection.first or selection.last:
             log_lookup(results, "export by person or date", chosen)

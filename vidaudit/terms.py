@@ -12,3 +12,5 @@ Phase = Literal["parked", "taxi", "take-off", "climb", "cruise", "descent", "app
 SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high", "critical")
 PILOTS = ("left", "right")
 OF_THE_CREW = ("crew_asleep", "deck_unattended")  # these are filed under one seat, but are not that pilot's alone
+
+SPOT_CHECKS = 30  # from each day's scans

@@ -12,6 +12,7 @@ import click
 from vidaudit.cli import choosing, options
 from vidaudit.errors import AuditError
 from vidaudit.files import write_whole
+from vidaudit.terms import SPOT_CHECKS
 
 if TYPE_CHECKING:
     from vidaudit.report.selection import Selection
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 @click.option(
     "--stretches",
     type=click.IntRange(0, 10_000),
-    default=30,
+    default=SPOT_CHECKS,
     show_default=True,
     help="Random unflagged stretches to mix in from each day's scans, to measure misses.",
 )

@@ -17,8 +17,8 @@ from vidaudit.results.excerpts import Camera, excerpt_path, excerpts_of
 from vidaudit.results.folder import Results
 from vidaudit.results.records import StoredFile, TripRecord
 from vidaudit.results.verdicts import event_span
-from vidaudit.scoring.stretches import SPOT_CHECKS, sample_stretches
-from vidaudit.terms import OF_THE_CREW
+from vidaudit.scoring.stretches import sample_stretches
+from vidaudit.terms import OF_THE_CREW, SPOT_CHECKS
 from vidaudit.trips.trip import Segment, Trip
 from vidaudit.video.excerpt import write_excerpt
 from vidaudit.video.index import FrameIndex, index_video

@@ -9,6 +9,7 @@ from vidaudit.errors import UsageError
 from vidaudit.evidence.gather import gather_stills
 from vidaudit.files import write_whole
 from vidaudit.report import fleet, limits, render, safety, words
+from vidaudit.report.selection import as_marked
 from vidaudit.report.view import View
 from vidaudit.report.weeks import Week
 from vidaudit.report.write import check_ours
@@ -35,19 +36,17 @@ def write_driver_pages(
     models: ModelSet,
 ) -> list[Path]:
     """Pilots get none, and neither do trips that name nobody."""
-    named = [
-        record for record in records if record.people.get("driver") and not (record.is_flight or results.is_airline)
-    ]
+    named = [record for record in as_marked(results, records) if record.people.get("driver") and not record.is_flight]
     if not named:
         raise UsageError("--each-driver: no drive names its driver; name them in a roster or trip.toml")
     render.weasyprint()
     view = View.of(results, named, False, personal=True, earlier=View.of(results, list(earlier), False).trips)
-    paths = list(_paths(folder, sorted(driver.name for driver in view.drivers)))
+    drivers = sorted(view.drivers, key=lambda driver: driver.name)
+    paths = list(_paths(folder, [driver.name for driver in drivers]))
     for path in paths:
         check_ours(path)
     folder.mkdir(0o700, parents=True, exist_ok=True)
 
-    drivers = sorted(view.drivers, key=lambda driver: driver.name)
     findings = [
         sorted(((t, e) for t in driver.trips for e in t.events if e["status"] == "finding"), key=lambda p: p[1]["rank"])
         for driver in drivers

@@ -13,7 +13,6 @@ from vidaudit.files import write_whole
 from vidaudit.report.spreadsheet import cell
 from vidaudit.report.view import View
 from vidaudit.results.folder import write_table
-from vidaudit.results.verdicts import Verdicts
 from vidaudit.weights import ModelSet
 from vidaudit.workers import Workers
 
@@ -32,9 +31,9 @@ def write_tables(folder: Path, tables: Mapping[str, pl.DataFrame]) -> Iterator[P
 def write_the_rest(folder: Path, view: View, workers: Workers, models: ModelSet) -> Iterator[Path]:
     """Of one person's drives: every line of review, the files' hashes, the signals, and a clip of each event."""
     results, records = view.results, [trip.stored for trip in view.trips]
-    log, lines = Verdicts(results), []
+    lines = []
     for record in records:
-        for line, start_s, end_s, undone in log.lines_on(record):
+        for line, start_s, end_s, undone in view.log.lines_on(record):
             own = view.as_shown(line).model_dump(include=_OF_A_LINE) | {"taken_back": undone}
             lines.append({"trip": record.trip, "trip_start_s": start_s, "duration_s": end_s - start_s, **own})
     named = {"source", "sha256", "kind", "trip_start_s", "duration_s"}

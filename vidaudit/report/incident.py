@@ -13,11 +13,10 @@ from vidaudit.files import new_folder, sha256_of, write_whole
 from vidaudit.report import cards, render
 from vidaudit.report.drawings import speed_plot
 from vidaudit.report.pseudonyms import log_lookup
+from vidaudit.report.selection import as_marked
 from vidaudit.report.view import View
-from vidaudit.report.write import as_flights
 from vidaudit.results.decisions import Verdict
 from vidaudit.results.folder import Results
-from vidaudit.results.mentions import people_of, without_names
 from vidaudit.results.records import TripRecord
 from vidaudit.results.verdicts import Verdicts, anchors_of, event_span
 from vidaudit.weights import ModelSet
@@ -38,8 +37,8 @@ class Incident:
             raise UsageError(
                 f"{results.path} has no event '{event_id}'; reports and the review page show each one's id"
             )
-        record = results.record(found["trip"][0])
-        return cls(results, as_flights([record])[0] if results.is_airline else record, found.row(0, named=True))
+        (record,) = as_marked(results, [results.record(found["trip"][0])])
+        return cls(results, record, found.row(0, named=True))
 
     def hold(self) -> None:
         event, verdicts = self.event, Verdicts(self.results)
@@ -74,8 +73,7 @@ class Incident:
 
         view = View.of(results, [record], record.is_flight, identify=True, personal=True)
         trip, event = next(pair for pair in view.ranked if pair[1]["event_id"] == self.event["event_id"])
-        own = set(record.people.values() if event["whose"] == "crew" else filter(None, [trip.person(event)]))
-        view.reworded = without_names(people_of(results.outlines()[0]) - own, own)
+        view.about = set(record.people.values() if event["whose"] == "crew" else filter(None, [trip.person(event)]))
         evidence = gather_stills(results, [record], events, workers, models)
         page = render.to_html(
             view,

@@ -64,3 +64,8 @@ class Selection:
 
 
 EVERYTHING = Selection()
+
+
+def as_marked(results: Results, records: list[TripRecord]) -> list[TripRecord]:
+    """In an airline's folder every trip is a flight."""
+    return [record.model_copy(update={"is_flight": True}) for record in records] if results.is_airline else records

@@ -50,6 +50,7 @@ class View:
     files: Files = field(default_factory=lambda: Files([], [], 0))
     scope: str = ""  # how the trips were chosen, in words
     personal: bool = False  # it may be handed to the person whom it is about
+    about: set[str] | None = None  # who that is, if not everyone on its trips
     earlier: Sequence[Trip] = ()  # the same drivers' trips from before, for what has changed since
     cards: dict[int, Card] = field(default_factory=dict)  # by rank
     clips: dict[int, bytes | str] = field(default_factory=dict)
@@ -121,7 +122,7 @@ class View:
     def history(self, event: Row) -> list[tuple[Verdict, Verdict | None]]:
         """Who did what, when and why, and what took it back. A de-identified event has no id to find that by."""
         record = self._stored[event["trip"]] if event["event_id"] else None
-        lines = self._log.history_of(record, event) if record and self._log.mention(record) else []
+        lines = self.log.history_of(record, event) if record and self.log.mention(record) else []
         return [(self.as_shown(line), undone) for line, undone in lines]
 
     def as_shown(self, line: Verdict) -> Verdict:
@@ -141,11 +142,11 @@ class View:
         """In one person's copy, a comment names no other."""
         if not self.personal:
             return str
-        own = people_of(trip.stored for trip in self.trips)
+        own = people_of(trip.stored for trip in self.trips) if self.about is None else self.about
         return without_names(people_of(self.results.outlines()[0]) - own, own)
 
     @cached_property
-    def _log(self) -> Verdicts:
+    def log(self) -> Verdicts:
         return Verdicts(self.results)
 
     @cached_property

@@ -2,11 +2,11 @@
 
 import re
 from datetime import date, datetime
-from unicodedata import normalize
 
 from vidaudit.results.decisions import Verdict, Why
 from vidaudit.rules.registry import describe
 from vidaudit.terms import Group
+from vidaudit.text import tidy_name
 
 GROUP_TITLES: dict[Group, str] = {
     "fatigue": "Fatigue",
@@ -110,7 +110,7 @@ def size(number: float) -> str:
 
 def folded(name: str) -> str:
     """The same for one name however its capitals, spaces and accents were typed."""
-    return " ".join(normalize("NFC", name).casefold().split())
+    return tidy_name(name).casefold()
 
 
 def count(number: int, noun: str) -> str:

@@ -12,7 +12,7 @@ from vidaudit.evidence.gather import gather_stills, start_clips
 from vidaudit.files import write_whole
 from vidaudit.report import cards, deidentify, render
 from vidaudit.report.pseudonyms import log_lookup
-from vidaudit.report.selection import EVERYTHING, Selection
+from vidaudit.report.selection import EVERYTHING, Selection, as_marked
 from vidaudit.report.spreadsheet import CSV_MARK, NAMED_CSV_MARK, to_csv
 from vidaudit.report.view import View
 from vidaudit.results.folder import Results
@@ -67,8 +67,9 @@ def write_report(
     `selection` is how they were chosen, and `earlier` are the drives before them.
     """
     check_output(out)
+    records = as_marked(results, records)
     if results.is_airline:
-        records, earlier = as_flights(records), ()
+        earlier = ()
         files = replace(files, of_flights={*files.skipped, *(problem.file for problem in files.problems)})
     if board:
         return _write_for_a_board(results, records, out)
@@ -95,10 +96,6 @@ def write_report(
         view.earlier = View.of(results, list(earlier), False).trips if earlier and not of_flights else ()
         _write(view, path, workers, models)
     return [path for _, first in reports for path in _outputs(first)]
-
-
-def as_flights(records: list[TripRecord]) -> list[TripRecord]:
-    return [record.model_copy(update={"is_flight": True}) for record in records]
 
 
 def _write_for_a_board(results: Results, records: list[TripRecord], out: Path) -> list[Path]:

@@ -202,8 +202,12 @@ class ReviewSession:
             self._logged.add(item.record.trip)
         return item
 
+    def _stored_events(self, item: Item) -> list[Item]:
+        """Of its trip, read afresh."""
+        return queue.event_items([item.record], self._results.events([item.record.trip]))
+
     def _check_free(self, item: Item, behaviour: str | None, start_s: float, end_s: float) -> None:
-        for other in queue.event_items([item.record], self._results.events([item.record.trip])):
+        for other in self._stored_events(item):
             if (
                 (other.seat, other.behaviour) == (item.seat, behaviour)
                 and other.start_s < end_s
@@ -236,7 +240,7 @@ class ReviewSession:
         """The lines of all its trip's items, since an answer may add an event or take one away."""
         trip, lagging = item.record.trip, bool(self.unsettled)
         wait([self._settle_soon(trip)], 0 if lagging else _SETTLE_WAIT_S)
-        events = queue.event_items([item.record], self._results.events([trip]))
+        events = self._stored_events(item)
         with self._lock:
             own = [*events, *(each for each in self._items.values() if each.record.trip == trip and not each.event)]
             self._items |= {each.id: each for each in events}

@@ -13,7 +13,6 @@ from vidaudit.results.records import BY_RULES, StoredFile, TripRecord
 from vidaudit.rules.registry import BEHAVIOURS
 from vidaudit.scoring.score import LABELLED
 
-SPOT_CHECKS = 30  # from each day's scans
 STRETCH_S = 10.0
 _MIN_STRETCH_S = 2.0  # nothing shorter can hold a behaviour
 
