@@ -16,6 +16,7 @@ import polars as pl
 from benchmarks import confidence
 from benchmarks.clips import CHANGES, SETS, Clip, changed_clips, real_clips
 from benchmarks.runs import Run, as_scanned, judged_with, scan_clips, table, unchanged, write_figures
+from models.recipes import eyes, objects, worn
 from models.recipes.photos import MODELS
 from vidaudit.results.folder import Results
 from vidaudit.rules.policy import load_policy
@@ -38,8 +39,6 @@ STEPS = (0, 1, -1)  # the first wins a tie
 
 def folds(clips: list[Clip], work: Path) -> Iterator[tuple[str, list[Clip], ModelSet]]:
     """Each group of clips by name, with classifiers that were fitted without its cabs."""
-    from models.recipes import eyes, objects, worn  # they need PyTorch
-
     cabs = sorted({clip.person for clip in clips if clip.set == "trucks"})
     if others := [clip for clip in clips if clip.person not in cabs]:
         yield "others", others, SHIPPED_MODELS

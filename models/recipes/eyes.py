@@ -7,10 +7,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 
 from models.recipes.photos import DATA, MODELS, labelled
 from vidaudit.learn.examples import faces_by_size, read_photo
+from vidaudit.learn.training import Trainer, cross_entropy_gradient, dropout, random_layers
 from vidaudit.vision.eyes import STATES, eye_features, eye_region
 from vidaudit.vision.mesh import fit_mesh, region_of
 from vidaudit.vision.networks import open_networks
@@ -137,21 +137,15 @@ def features(rgb: np.ndarray) -> np.ndarray:
 
 
 def fit(inputs: np.ndarray, states: np.ndarray) -> dict[str, np.ndarray]:
-    torch.manual_seed(0)
-    torch.set_num_threads(1)  # or sums differ with the number of cores
+    draws, steps = np.random.default_rng(0), 1500
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
-    x, y = torch.tensor((inputs - mean) / spread), torch.tensor(states)
-    first, last = torch.nn.Linear(x.shape[1], 64), torch.nn.Linear(64, len(STATES))
-    network = torch.nn.Sequential(torch.nn.Dropout(0.2), first, torch.nn.ReLU(), torch.nn.Dropout(0.2), last)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.002, total_steps=1500)
-    for batch in torch.randint(len(x), (1500, 128)):
-        optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(network(x[batch]), y[batch]).backward()
-        optimiser.step()
-        schedule.step()
-    w0, b0, w1, b1 = (each.detach().numpy() for each in network.parameters())
-    return {"w0": (w0 / spread).T, "b0": b0 - (w0 / spread) @ mean, "w1": w1.T, "b1": b1}
+    trainer = Trainer(random_layers((len(mean), 64, len(STATES)), draws), steps, rate=0.002, decay=0.1)
+    for batch in draws.integers(len(inputs), size=(steps, 128)):
+        scaled = (inputs[batch] - mean) / spread
+        logits = trainer.forward(scaled * dropout(scaled.shape, 0.2, draws), 0.2, draws)
+        trainer.step(cross_entropy_gradient(logits, states[batch]))
+    (w0, b0), (w1, b1) = trainer.layers
+    return {"w0": w0 / spread[:, None], "b0": b0 - mean / spread @ w0, "w1": w1, "b1": b1}
 
 
 @cache

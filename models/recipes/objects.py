@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from models.recipes import props
 from models.recipes.photos import MODELS, TRAIN, labelled, read_rows
@@ -109,7 +108,6 @@ def training_views() -> list[tuple[str, View]]:
 
 def build(folder: Path, without: Collection[str] = ()) -> None:
     """Fit to all but these groups, and write a models folder."""
-    torch.set_num_threads(1)  # or sums differ with the number of cores
     views = [view for group, view in training_views() if group not in without]
     for name, classifier in fit_classifiers(views, OBJECTS, STEPS, MISS_COST).items():
         shifted = replace(classifier, output_bias=classifier.output_bias + OFFSETS.get(name, 0))

@@ -1,6 +1,6 @@
 """Rebuild the vectors of the sentences that SigLIP compares pictures with: python -m models.recipes.sentences
 
-It fetches the whole 1.5 GB model, and needs PyTorch and transformers. A scan needs none of them.
+It fetches the whole 1.5 GB model, and needs the `reference` extra. A scan needs neither.
 """
 
 import numpy as np

@@ -6,7 +6,6 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from models.recipes import props
 from models.recipes.photos import MODELS, TRAIN, labelled
@@ -105,7 +104,6 @@ def training_views() -> list[tuple[str, View]]:
 
 def build(folder: Path, without: Collection[str] = ()) -> None:
     """Fit to all but these groups, and write a models folder."""
-    torch.set_num_threads(1)  # or sums differ with the number of cores
     views = [view for group, view in training_views() if group not in without]
     # The belt is learnt along with the mouth, and then goes on alone, with the views that are only about it.
     fitted = fit_classifiers([view for view in views if MASK in view.truth], list(PLACES), STEPS)

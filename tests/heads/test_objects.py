@@ -85,6 +85,6 @@ def test_a_file_that_is_not_a_head_is_refused_by_name(tmp_path):
         object_names(ModelSet.resolve(tmp_path))
 
 
-def test_scoring_never_imports_pytorch():
-    code = "import sys, vidaudit.vision.objects as o; o.object_names(o.ModelSet.resolve())"
+def test_scoring_and_teaching_never_import_pytorch():
+    code = "import sys, vidaudit.scanning, vidaudit.learn.classifiers, vidaudit.learn.posture"
     assert subprocess.run([sys.executable, "-c", code + "; sys.exit('torch' in sys.modules)"]).returncode == 0

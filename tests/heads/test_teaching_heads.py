@@ -15,7 +15,6 @@ from vidaudit.weights import ModelSet
 
 
 def learn(name, folder):
-    pytest.importorskip("torch")
     places = [f"--{each}={folder / each}" for each in ("yes", "no", "models")]
     return CliRunner().invoke(main, ["learn", "head", name, *places])
 
@@ -27,7 +26,6 @@ def fill(folder, photos):
 
 
 def test_a_new_behaviour_is_learnt_and_found_on_other_drivers(networks, statefarm, tmp_path, monkeypatch):
-    pytest.importorskip("torch")
     monkeypatch.setattr("vidaudit.learn.classifiers._MAX_COPIES", 1)
     monkeypatch.setattr("vidaudit.learn.classifiers._STEPS", 100)
     yes, no = (list(statefarm(label).items()) for label in ("drinking", "safe"))
@@ -63,12 +61,6 @@ def test_a_lesson_that_cannot_work_is_refused(networks, statefarm, tmp_path, nam
     result = learn(name, tmp_path)
     assert (result.exit_code, message in result.stderr) == (2, True), result.output
     assert not (tmp_path / "models" / "heads").exists()
-
-
-def test_without_pytorch_the_error_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr("vidaudit.cli.options.find_spec", lambda name: None)
-    places = [f"--{each}={tmp_path}" for each in ("yes", "no", "models")]
-    assert 'pip install ".[train]"' in CliRunner().invoke(main, ["learn", "head", "vaping", *places]).stderr
 
 
 def test_a_clip_gives_frames_from_all_along_it_in_one_group(networks, data, tmp_path):

@@ -7,13 +7,11 @@ from click.testing import CliRunner
 
 from vidaudit.cli.learn_posture import command
 from vidaudit.errors import UsageError
+from vidaudit.learn.posture import Posed, class_files, teach_posture
+from vidaudit.learn.skeletons import pose_drivers
 from vidaudit.vision.posture import posture_files
 from vidaudit.vision.posture_model import CLASSES, PostureModel
 from vidaudit.weights import SHIPPED_MODELS, ModelSet
-
-pytest.importorskip("torch")
-from vidaudit.learn.posture import Posed, class_files, teach_posture
-from vidaudit.learn.skeletons import pose_drivers
 
 SKELETONS, LABELS = pose_drivers(1500, seed=1)
 

@@ -31,7 +31,6 @@ def head(name: str, yes: Path, no: Path, models: "ModelSet") -> None:
     """
     if models.folder is None:
         raise click.UsageError("Say where to keep the head with --models DIR.")
-    options.require_torch()
     from vidaudit.learn.classifiers import read_dataset, teach
     from vidaudit.rules.registry import check_object_name
     from vidaudit.vision.classifiers import save_classifier

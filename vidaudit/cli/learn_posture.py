@@ -24,7 +24,6 @@ def command(folder: Path, models: "ModelSet") -> None:
     """
     if models.folder is None:
         raise click.UsageError("Say where to keep the classifier with --models DIR.")
-    options.require_torch()
     from vidaudit.learn.posture import class_files, read_postures, teach_posture
     from vidaudit.vision.networks import open_networks
     from vidaudit.vision.posture import TAUGHT

@@ -1,21 +1,13 @@
 """Arguments and options that several commands share."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from vidaudit.errors import AuditError
-
 if TYPE_CHECKING:
     from vidaudit.results.changes import Changes
     from vidaudit.weights import ModelSet
-
-
-def require_torch() -> None:
-    if not find_spec("torch"):
-        raise AuditError('teaching needs PyTorch: in the checkout, run pip install ".[train]"')
 
 
 def _model_set(_context: click.Context, _parameter: click.Parameter, folder: Path | None) -> "ModelSet":

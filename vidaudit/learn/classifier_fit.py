@@ -1,108 +1,88 @@
-"""Fitting classifiers to cached views. The only part of teaching a classifier that needs PyTorch."""
+"""Fitting classifiers, on one shared hidden layer, to cached views."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
 from vidaudit.learn.classifier_views import ABSENT, BOXED, MAYBE, View
+from vidaudit.learn.training import Layer, Trainer, dropout, random_layers
 from vidaudit.vision.classifiers import TOP_PATCHES, Classifier
+from vidaudit.vision.networks import sigmoid
 
-_UNITS = 128
+_UNITS, _FIRST_LOGIT = 128, -3.0
 _POSITIVES, _NEGATIVES, _HARD = 8, 12, 12  # views in a step; positives of each behaviour
 _RATE, _RATE_FROM_START, _DECAY, _DROPOUT = 0.005, 0.001, 0.05, 0.1
-
-
-class PatchNet(nn.Module):
-    """Classifiers that can learn, on one shared hidden layer."""
-
-    def __init__(self, features: int, behaviours: int) -> None:
-        super().__init__()
-        self.hidden = nn.Linear(features, _UNITS)
-        self.output = nn.Linear(_UNITS, behaviours)
-        nn.init.constant_(self.output.bias, -3)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.output(self.hidden(features).relu())
-
-    def augmented(self, features: Tensor, context_shift: float = 1.2) -> Tensor:
-        """Views moved by the difference between two other views' mean tokens.
-
-        Every token carries some of its whole picture. Most photos of eating are in cars and most of smoking
-        are not, and without this a classifier learns the car.
-        """
-        means = features.mean(dim=1, keepdim=True)
-        shift = means[torch.randperm(len(means))] - means[torch.randperm(len(means))]
-        shift *= context_shift * torch.rand(len(means), 1, 1)
-        kept = functional.dropout(torch.ones_like(means), _DROPOUT)
-        shift[..., -2:], kept[..., -2:] = 0, 1  # the patch's place
-        return features.add_(shift).mul_(kept)
-
-    def patch_loss(self, logits: Tensor, truth: Tensor, gamma: int = 2) -> Tensor:
-        """Focal loss on each patch that is known to be on or off the object."""
-        boxed, absent = truth == BOXED, truth == ABSENT
-        wrong = torch.where(boxed, -logits, logits)
-        focal = wrong.sigmoid() ** gamma * functional.softplus(wrong)
-        return (focal * boxed).sum(dim=1) / boxed.sum(dim=1).clamp(min=1) + (focal * absent).sum(dim=1) / 10
-
-    def classifier(self, number: int) -> Classifier:
-        hidden, hidden_bias, output, output_bias = (p.detach().numpy().copy() for p in self.parameters())
-        return Classifier(hidden.T, hidden_bias, output[number], output_bias[number : number + 1])
+_CONTEXT_SHIFT = 1.2
 
 
 def fit_classifiers(
     views: Sequence[View], names: Sequence[str], steps: int, miss_cost: float = 1.0
 ) -> dict[str, Classifier]:
-    torch.manual_seed(0)
-    net = PatchNet(views[0].patches.features.shape[1], len(names))
-    fit(net, views, names, steps, miss_cost=miss_cost)
-    return {name: net.classifier(number) for number, name in enumerate(names)}
+    sizes = (views[0].patches.features.shape[1], _UNITS, len(names))
+    hidden, (output, bias) = random_layers(sizes, np.random.default_rng(0))
+    return _fit([hidden, (output, bias + _FIRST_LOGIT)], views, names, steps, _RATE, miss_cost)
 
 
 def fit_classifier(views: Sequence[View], name: str, steps: int, start: Classifier | None) -> Classifier:
     """One classifier, afresh or by small changes to `start`."""
     if start is None:
         return fit_classifiers(views, [name], steps)[name]
-    torch.manual_seed(0)
-    net = PatchNet(len(start.hidden), 1)
-    arrays = (start.hidden.T, start.hidden_bias, start.output[None], start.output_bias)
-    for parameter, array in zip(net.parameters(), arrays, strict=True):
-        parameter.data = torch.tensor(array).contiguous()
-    fit(net, views, [name], steps, _RATE_FROM_START)
-    return net.classifier(0)
+    layers = [(start.hidden, start.hidden_bias), (start.output[:, None], start.output_bias)]
+    return _fit(layers, views, [name], steps, _RATE_FROM_START, 1.0)[name]
 
 
-def fit(
-    net: PatchNet, views: Sequence[View], names: Sequence[str], steps: int, rate: float = _RATE, miss_cost: float = 1.0
-) -> None:
-    """A view's best patches must score high where the object may be, and low where it is not."""
-    truths = torch.from_numpy(np.stack([np.column_stack([view.truth[n] for n in names]) for view in views]))
-    shows = (truths >= MAYBE).any(dim=1)
-    hardness = torch.full([len(views)], 0.2)  # how far each view was last mistaken for an object
-    optimiser = torch.optim.AdamW(net.parameters(), rate, weight_decay=_DECAY)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
+def loss_gradient(logits: np.ndarray, truth: np.ndarray, miss_cost: float) -> tuple[np.ndarray, np.ndarray]:
+    """The gradient by `logits`, which are views by patches by behaviours, and each view's best logit off the object.
+
+    A view's best patches must score high where the object may be and low where it is not, by the logistic loss.
+    Each patch that is known to be on or off the object adds a focal loss.
+    """
+    boxed, absent = truth == BOXED, truth == ABSENT
+    (on, on_shares), (off, off_shares) = _best(logits, truth >= MAYBE), _best(logits, absent)
+    gradient = sigmoid(off) * off_shares - miss_cost * sigmoid(-on) * on_shares
+    wrong = np.where(boxed, -logits, logits)
+    chance = sigmoid(wrong)
+    focal = chance**2 * (2 * (1 - chance) * np.logaddexp(0, wrong) + chance)
+    gradient += focal * (absent / 10 - boxed / boxed.sum(axis=1, keepdims=True).clip(min=1))
+    return gradient / off.size, off.max(axis=(1, 2))
+
+
+def _fit(
+    layers: list[Layer], views: Sequence[View], names: Sequence[str], steps: int, rate: float, miss_cost: float
+) -> dict[str, Classifier]:
+    rng, trainer = np.random.default_rng(1), Trainer(layers, steps, rate, _DECAY, warm_up=0.1)
+    truths = np.stack([np.column_stack([view.truth[name] for name in names]) for view in views])
+    shows = truths.max(axis=1) >= MAYBE
+    hardness = np.full(len(views), 0.2)  # how far each view was last mistaken for an object
     for _ in range(steps):
-        draws = [
-            (~shows.any(dim=1), _NEGATIVES),
-            (hardness + 0.01, _HARD),
-            *((s, _POSITIVES) for s in shows.T),
-        ]
-        batch = torch.cat([torch.multinomial(odds + 1e-9, count, replacement=True) for odds, count in draws])
-        features = torch.from_numpy(np.stack([views[i].patches.features for i in batch.tolist()])).float()
-        logits, truth = net(net.augmented(features)), truths[batch]
-        missed = functional.softplus(-_best(logits, truth >= MAYBE)) * shows[batch]
-        invented = functional.softplus(_best(logits, truth == ABSENT))
-        hardness[batch] = invented.detach().amax(dim=1).clamp(max=1)
-        optimiser.zero_grad()
-        (miss_cost * missed + invented + net.patch_loss(logits, truth)).mean().backward()
-        optimiser.step()
-        schedule.step()
+        draws = [(~shows.any(axis=1), _NEGATIVES), (hardness + 0.01, _HARD), *((own, _POSITIVES) for own in shows.T)]
+        batch = np.concatenate([rng.choice(len(views), n, p=(odds + 1e-9) / (odds + 1e-9).sum()) for odds, n in draws])
+        features = np.stack([views[number].patches.features for number in batch], dtype=np.float32)
+        gradient, invented = loss_gradient(trainer.forward(_varied(features, rng)), truths[batch], miss_cost)
+        hardness[batch] = np.logaddexp(0, invented).clip(max=1)
+        trainer.step(gradient)
+    hidden, (output, bias) = trainer.layers
+    return {name: Classifier(*hidden, output[:, n].copy(), bias[n : n + 1]) for n, name in enumerate(names)}
 
 
-def _best(logits: Tensor, among: Tensor) -> Tensor:
-    """The mean of the best logits, of fewer if there are few. Very low if there are none."""
-    top = logits.masked_fill(~among, -1e4).topk(TOP_PATCHES, dim=1).values
-    real = top > -1e4
-    return torch.where(real[:, 0], (top * real).sum(dim=1) / real.sum(dim=1).clamp(min=1), -30)
+def _varied(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Views moved by the difference between two other views' mean tokens.
+
+    Every token carries some of its whole picture. Most photos of eating are in cars and most of smoking
+    are not, and without this a classifier learns the car.
+    """
+    means = features.mean(axis=1, keepdims=True)
+    shift = (rng.permutation(means) - rng.permutation(means)) * rng.random((len(means), 1, 1), np.float32)
+    kept = dropout(means.shape, _DROPOUT, rng)
+    shift[..., -2:], kept[..., -2:] = 0, 1  # the patch's place
+    features += _CONTEXT_SHIFT * shift
+    features *= kept
+    return features
+
+
+def _best(logits: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of the best logits, of fewer if there are few and very low if none, and each patch's share in it."""
+    rivals = np.where(among, logits, -np.inf)
+    best = among & (rivals >= np.partition(rivals, -TOP_PATCHES, axis=1)[:, [-TOP_PATCHES]])
+    shares = best / best.sum(axis=1, keepdims=True).clip(min=1)
+    return np.where(best.any(axis=1, keepdims=True), (logits * shares).sum(axis=1, keepdims=True), -30), shares
