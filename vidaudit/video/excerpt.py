@@ -38,12 +38,12 @@ def write_excerpt(path: Path, source: Path, index: FrameIndex, span: tuple[float
 
 def index_excerpt(path: Path) -> FrameIndex:
     """On the clock that it was written with. Frames from before that clock's zero are hidden."""
-    with open_video(path) as container:
+    with open_video(path, probed=False) as container:
         zero_s, rotation_deg, mirrored = map(float, container.metadata.get(_TAG, "0 0 0").split())
-    index = index_video(path)
+    index = index_video(path, orientation=(int(rotation_deg), bool(mirrored)))
     frames = index.frames.copy()
     frames["t_s"] = np.where(frames["t_s"] < 0, -1, (frames["t_s"] + zero_s).round(3))
-    return replace(index, frames=frames, rotation_deg=int(rotation_deg), mirrored=bool(mirrored))
+    return replace(index, frames=frames)
 
 
 def _copy(path: Path, source: Path, index: FrameIndex, places: range, shift_s: float) -> None:
@@ -54,7 +54,7 @@ def _copy(path: Path, source: Path, index: FrameIndex, places: range, shift_s: f
     earliest_ms = np.minimum.accumulate(times_ms[::-1])[::-1].tolist()
     try:
         with ExitStack() as held:
-            packets = Packets(source, index, held)
+            packets = Packets(source, index, held, probed=True)
             form = "nut" if packets.stream.codec_context.name.startswith(_NOT_IN_MATROSKA) else "matroska"
             copy = held.enter_context(av.open(f"file:{path}", "w", form))
             copy.metadata[_TAG] = f"{times.min() + shift_s} {index.rotation_deg} {int(index.mirrored)}"

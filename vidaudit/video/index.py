@@ -40,16 +40,18 @@ FRAME = np.dtype(
 )
 NO_PTS = np.iinfo(np.int64).min
 LEAD_KEYS = 2  # how many keyframes early decoding may have to start, where they only begin to refresh the picture
+REORDER_FRAMES = 8  # how far from its place in the file a frame may be shown
 
 _MAX_FRAMES = 6_000_000
 _RESTART_BACK_S = 1.0  # reordering moves time back by less
 _RESTART_FORWARD_S = 600.0  # recorders start a new file rather than pause this long
 _GAP_S = 1.0
-_REORDER_FRAMES = 8
 _ASTRAY_FRAMES = 5.5
 _DECODING_TIMES = ("avi", "asf")  # they hold no display times, and FFmpeg guesses wrongly
 # H.264 and HEVC escape runs of zeros, so a long one is a lost sector. Short ones can be padding.
 _LOST_SECTOR = bytes(2048)
+
+Orientation = tuple[int, bool]  # the turn against the clock that sets a picture upright, and whether to mirror it then
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,11 @@ class FrameIndex:
         return spans.merge(np.vstack([spans.lasting(spans.merge(steps), gap_s), holes]), bridge_s=0.5)
 
 
-def index_video(path: Path, track: int = 0, fps: float | None = None) -> FrameIndex:
-    """`fps` is the rate of a raw stream, whatever it states itself."""
-    with open_video(path) as container:
+def index_video(
+    path: Path, track: int = 0, fps: float | None = None, orientation: Orientation | None = None
+) -> FrameIndex:
+    """`fps` is the rate of a raw stream, whatever it states itself. Given the `orientation`, nothing is decoded."""
+    with open_video(path, probed=orientation is None) as container:
         tracks = video_tracks(container)
         if track >= len(tracks):
             raise InputError(f"there is no video track {track}; the file has {len(tracks)}")
@@ -116,7 +120,7 @@ def index_video(path: Path, track: int = 0, fps: float | None = None) -> FrameIn
         period_s, time_base = 1 / fps, float(stream.time_base or 0)
         promised_s = _promised_s(container, stream)
         _check_duration(promised_s)
-        frames, hidden, orientation = _read_packets(container, stream, "dts" if form in _DECODING_TIMES else "pts")
+        frames, hidden, orientation = _read_packets(container, stream, orientation)
         reorders = stream.codec_context.has_b_frames
     if not (frames["key"] & frames["whole"]).any() or hidden.all():
         raise InputError("no frame of it can be decoded")
@@ -127,7 +131,7 @@ def index_video(path: Path, track: int = 0, fps: float | None = None) -> FrameIn
     if form in ("mpegts", "mpeg"):
         steps = np.diff(times)
         # Around a pause, reordered frames step far back too, but not to before those that came just ahead of them.
-        recent = sliding_window_view(np.pad(times, (_REORDER_FRAMES - 1, 0), "edge"), _REORDER_FRAMES).min(axis=1)
+        recent = sliding_window_view(np.pad(times, (REORDER_FRAMES - 1, 0), "edge"), REORDER_FRAMES).min(axis=1)
         back = (steps < -_RESTART_BACK_S) & (times[1:] < recent[:-1])
         joins = np.flatnonzero(back | (steps > _RESTART_FORWARD_S)) + 1
         times = _end_to_end(np.split(times, joins), period_s)
@@ -197,11 +201,12 @@ def _promised_s(container: InputContainer, stream: VideoStream) -> float:
 
 
 def _read_packets(
-    container: InputContainer, stream: VideoStream, clock: str
-) -> tuple[np.ndarray, np.ndarray, tuple[int, bool]]:
+    container: InputContainer, stream: VideoStream, orientation: Orientation | None
+) -> tuple[np.ndarray, np.ndarray, Orientation]:
+    clock = "dts" if container.format.name in _DECODING_TIMES else "pts"
     escapes_zeros = stream.codec_context.name in ("h264", "hevc")
     frames, hidden = np.zeros(4096, FRAME), []
-    ends_in_zeros, orientation = False, None
+    ends_in_zeros = False
     for number, packet in enumerate(packets_of(container, stream)):
         if number == len(frames):
             if number >= _MAX_FRAMES:
@@ -225,11 +230,8 @@ def checksum(packet: Packet) -> int:
     return zlib.crc32(memoryview(packet))
 
 
-def _orientation(stream: VideoStream, keyframe: Packet) -> tuple[int, bool] | None:
-    """The turn against the clock that sets a picture upright, and whether it is then to be mirrored.
-
-    PyAV shows a track's matrix only on frames from the track's own decoder, which a GPU's is not.
-    """
+def _orientation(stream: VideoStream, keyframe: Packet) -> Orientation | None:
+    """PyAV shows a track's matrix only on frames from the track's own decoder, which a GPU's is not."""
     decoder = stream.codec_context
     try:
         frame, *_ = *decoder.decode(keyframe), *decoder.decode(None)

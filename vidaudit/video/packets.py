@@ -18,9 +18,9 @@ _RUN_UP_BYTES = (0, 1 << 18)  # a parser that starts inside a packet may need so
 
 
 class Packets:
-    def __init__(self, path: Path, index: FrameIndex, held: ExitStack) -> None:
+    def __init__(self, path: Path, index: FrameIndex, held: ExitStack, probed: bool) -> None:
         """`held` closes what is opened."""
-        self._path, self._index, self._held = path, index, held
+        self._path, self._index, self._held, self._probed = path, index, held, probed
         self._open()
         self._distrusted = False  # once a seek has failed
 
@@ -43,7 +43,7 @@ class Packets:
         self._open()
 
     def _open(self) -> None:
-        self._container = self._held.enter_context(open_video(self._path))
+        self._container = self._held.enter_context(open_video(self._path, self._probed))
         self.stream = video_tracks(self._container)[self._index.track]
         self._coming = packets_of(self._container, self.stream)
         self._place = -self._index.first

@@ -36,13 +36,17 @@ class VideoInfo:
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[InputContainer]:
-    """The container of a local file. What FFmpeg refuses, now or in the block, is an `InputError`."""
+def open_video(path: Path, probed: bool = True) -> Iterator[InputContainer]:
+    """The container of a local file. What FFmpeg refuses, now or in the block, is an `InputError`.
+
+    FFmpeg decodes up to seven frames to describe a track. Unless `probed`, it tells only what the header says.
+    """
+    options = _OPTIONS if probed else _OPTIONS | {"skip_frame": "all"}
     try:
         if path.stat().st_size == 0:
             raise InputError("the file is empty")
         # The prefix keeps a name such as `concat:a|b` from being read as a protocol.
-        with av.open(f"file:{path}", options=_OPTIONS, **_LENIENT) as container:
+        with av.open(f"file:{path}", options=options, **_LENIENT) as container:
             yield container
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error

@@ -12,7 +12,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
 
 from vidaudit.video.gpu import gpu_decoder
-from vidaudit.video.index import LEAD_KEYS, FrameIndex
+from vidaudit.video.index import LEAD_KEYS, REORDER_FRAMES, FrameIndex
 from vidaudit.video.packets import Packets
 from vidaudit.video.picture import Picture
 
@@ -23,12 +23,12 @@ def read_frames(
     """Each frame's number and picture, in order of time. One that does not decode whole is left out."""
     times, keys = index.frames["t_s"], np.flatnonzero(index.frames["key"])
     with ExitStack() as held:
-        packets = Packets(path, index, held)
+        packets = Packets(path, index, held, probed=on_gpu)
         stream = packets.stream
         decoder = held.enter_context(gpu_decoder(stream)) if on_gpu else stream.codec_context
         if not decoder.is_open:
             decoder.thread_count, decoder.thread_type = threads, "AUTO"
-        pixel_aspect = float(stream.sample_aspect_ratio or 1)
+            decoder.reorder_depth = REORDER_FRAMES if (np.diff(times) < 0).any() else 0
         for key, wanted in _runs(times, keys, {int(number) - index.first for number in numbers}):
             # With intra refresh, the picture is whole only some time after a keyframe.
             for start in keys[max(key - LEAD_KEYS, 0) : key + 1][::-1].tolist():
@@ -38,6 +38,7 @@ def read_frames(
                     break
             for frame in chain([first] if first else [], frames):
                 assert frame.pts is not None
+                pixel_aspect = float(stream.sample_aspect_ratio or decoder.sample_aspect_ratio or 1)
                 picture = Picture(frame, float(times[frame.pts]), pixel_aspect, index.rotation_deg)
                 yield index.first + frame.pts, picture.mirrored() if index.mirrored else picture
 
