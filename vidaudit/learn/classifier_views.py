@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidaudit.learn.scenes import Scene
-from vidaudit.vision.classifiers import SUSPICIOUS, Classifier, zoom_in
+from vidaudit.vision.classifiers import SUSPICIOUS, Classifier, peaks_of, zoom_in
 from vidaudit.vision.networks import Networks
 from vidaudit.vision.patches import Patches, belongs, wide_crop
 
@@ -29,11 +29,10 @@ def wide_view(networks: Networks, scene: Scene, names: Sequence[str]) -> View:
 
 def zoom_views(networks: Networks, scene: Scene, wide: View, classifiers: Mapping[str, Classifier]) -> list[View]:
     """The zoom crops that a scan would take: at each object, and at what resembles one."""
-    peaks = {}
-    for name, classifier in classifiers.items():
-        there = wide.truth[name] >= MAYBE
-        logit, place = classifier.peak(wide.patches, there if there.any() else wide.truth[name] == ABSENT)
-        peaks[name] = (np.inf if there.any() else logit), place
+    shown = {name for name in classifiers if wide.truth[name].max() >= MAYBE}
+    among = {name: wide.truth[name] >= MAYBE if name in shown else wide.truth[name] == ABSENT for name in classifiers}
+    peaks = peaks_of(classifiers, wide.patches, among)
+    peaks |= {name: (np.inf, peaks[name][1]) for name in shown}
     if max(logit for logit, _ in peaks.values()) < SUSPICIOUS:
         # Even so, or a zoom crop would itself come to mean that the object is there.
         name = max(peaks, key=lambda name: peaks[name][0])

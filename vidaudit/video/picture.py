@@ -67,12 +67,14 @@ class Picture:
     def crop(self, region: Region, width: int, height: int | None = None) -> np.ndarray:
         """The region as RGB bytes, square unless `height` is given. Outside the picture it is black."""
         size = (width, height or width)
-        planes = [self._warp(plane, region, size) for plane in range(len(self._pyramids))]
+        to_fractions = self._to_fractions(region, size)
+        planes = [self._warp(plane, to_fractions, size) for plane in range(len(self._pyramids))]
         return cv2.transform(cv2.merge(planes), self._to_rgb)
 
     def grey(self, region: Region, width: int, height: int | None = None) -> np.ndarray:
         """The region's luma as stored, at a third of the cost of `crop`."""
-        return self._warp(0, region, (width, height or width))
+        size = (width, height or width)
+        return self._warp(0, self._to_fractions(region, size), size)
 
     def mirrored(self) -> "Picture":
         other = copy(self)
@@ -86,19 +88,25 @@ class Picture:
         other._pyramids = [[luma], *self._pyramids[1:]]
         return other
 
-    def _warp(self, plane: int, region: Region, size: tuple[int, int]) -> np.ndarray:
+    def _to_fractions(self, region: Region, size: tuple[int, int]) -> list[list[float]]:
+        """From a crop's pixels to fractions of the stored frame."""
+        return ((self._to_stored @ region.matrix())[:2] / (*size, 1)).tolist()
+
+    def _warp(self, plane: int, to_fractions: list[list[float]], size: tuple[int, int]) -> np.ndarray:
         pyramid = list(self._pyramids[plane])  # a copy, since threads may share a picture
-        to_fractions = (self._to_stored @ region.matrix())[:2] / (*size, 1)
+        (a, b, x), (c, d, y) = to_fractions
         # Halving until pixels are of a size with the crop's averages away noise that sampling would keep.
-        step = math.sqrt(abs(np.linalg.det(to_fractions[:, :2])) * math.prod(pyramid[0].shape[:2]))
+        step = math.sqrt(abs(a * d - b * c) * math.prod(pyramid[0].shape[:2]))
         level = int(math.log2(min(max(step * 1.2, 1), *pyramid[0].shape[:2])))
         while len(pyramid) <= level:
             height, width = (side // 2 for side in pyramid[-1].shape[:2])
             even = pyramid[-1][: 2 * height, : 2 * width]
             pyramid.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
         self._pyramids[plane] = pyramid
-        matrix = to_fractions * np.array(pyramid[0].shape[1::-1])[:, None] / 2**level
-        matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixel centres
+        down, across = (side / 2**level for side in pyramid[0].shape[:2])
+        # OpenCV counts from pixel centres.
+        x, y = (x + (a + b) / 2) * across - 0.5, (y + (c + d) / 2) * down - 0.5
+        matrix = np.array([[a * across, b * across, x], [c * down, d * down, y]])
         border = (128.0,) if plane else (0.0,)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(pyramid[level], matrix, size, flags=flags, borderValue=border)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ _CLOSE_WEIGHT = 0.6
 _SAME_PLACE = 0.6  # in face sizes: one zoom crop serves every suspicion this near its centre
 _ABSENT = -30.0
 
+Peak = tuple[float, np.ndarray]  # a logit, and a place in the picture
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -38,13 +41,24 @@ class Classifier:
     output: np.ndarray
     output_bias: np.ndarray
 
-    def logits(self, features: np.ndarray) -> np.ndarray:
-        return np.maximum(features @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+    @cached_property
+    def hidden_key(self) -> int:
+        """The same for classifiers that were fitted together."""
+        return hash((self.hidden.tobytes(), self.hidden_bias.tobytes()))
 
-    def peak(self, patches: Patches, allowed: np.ndarray) -> tuple[float, np.ndarray]:
-        """The mean logit of the best allowed patches, and the place of the very best."""
-        logits = np.where(allowed, self.logits(patches.features), _ABSENT)
-        return float(np.sort(logits)[-TOP_PATCHES:].mean()), patches.places[logits.argmax()]
+
+def peaks_of(
+    classifiers: Mapping[str, Classifier], patches: Patches, allowed: Mapping[str, np.ndarray]
+) -> dict[str, Peak]:
+    """For each name in `allowed`, the mean logit of the best patches that it allows, and the place of the very best."""
+    units, peaks = {}, {}
+    for name, among in allowed.items():
+        own = classifiers[name]
+        if own.hidden_key not in units:
+            units[own.hidden_key] = np.maximum(patches.features @ own.hidden + own.hidden_bias, 0)
+        logits = np.where(among, units[own.hidden_key] @ own.output + own.output_bias, _ABSENT)
+        peaks[name] = float(np.sort(logits)[-TOP_PATCHES:].mean()), patches.places[logits.argmax()]
+    return peaks
 
 
 def save_classifier(path: Path, classifier: Classifier, note: dict[str, Any]) -> None:
@@ -71,11 +85,10 @@ def run_classifiers(
 ) -> dict[str, Sighting]:
     """One wide crop serves all classifiers. What it finds suspicious is confirmed or cleared by a zoom crop."""
     wide = wide or wide_crop(networks, picture, face)
-    own = belongs(wide.places, face, others)
-    peaks = {name: classifier.peak(wide, own) for name, classifier in classifiers.items()}
+    peaks = peaks_of(classifiers, wide, dict.fromkeys(classifiers, belongs(wide.places, face, others)))
     suspicions = {name: (logit + _TOO_SMALL.get(name, 0), place) for name, (logit, place) in peaks.items()}
     for name, close in zoom_in(networks, picture, face, suspicions).items():
-        logit, place = classifiers[name].peak(close, belongs(close.places, face, others))
+        logit, place = peaks_of(classifiers, close, {name: belongs(close.places, face, others)})[name]
         peaks[name] = _CLOSE_WEIGHT * logit + (1 - _CLOSE_WEIGHT) * peaks[name][0], place
     return {
         name: Sighting(float(sigmoid(np.array(logit))), *place.clip(0, (picture.width, picture.height)).tolist())
@@ -83,9 +96,7 @@ def run_classifiers(
     }
 
 
-def zoom_in(
-    networks: Networks, picture: Picture, face: Box, peaks: Mapping[str, tuple[float, np.ndarray]]
-) -> dict[str, Patches]:
+def zoom_in(networks: Networks, picture: Picture, face: Box, peaks: Mapping[str, Peak]) -> dict[str, Patches]:
     """A zoom crop for each suspicious peak. Peaks in one place share it."""
     taken: list[tuple[float, np.ndarray, Patches]] = []
     looks = {}

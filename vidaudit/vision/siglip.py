@@ -26,8 +26,10 @@ def convert(weights: Mapping[str, np.ndarray], device: str) -> onnx.ModelProto:
 def _with_mlp(net: Transformer, tokens: str, norm: str, name: str, in_float: bool = False) -> str:
     hidden = net.linear(net.norm(tokens, net.layer(norm)), net.layer(f"{name}.fc1"), in_float=in_float)
     hidden = net.add("Gelu", hidden, approximate="tanh")
-    # A few of these activations are so large that INT8 would round the rest away.
-    return net.add("Add", tokens, net.linear(hidden, net.layer(f"{name}.fc2"), in_float=True))
+    last = net.layer(f"{name}.fc2")
+    return net.add(
+        "Add", tokens, net.linear(hidden, last, in_float=True) if in_float else net.linear_by_token(hidden, last)
+    )
 
 
 def _pooled(net: Transformer, tokens: str) -> str:

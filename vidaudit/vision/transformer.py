@@ -49,6 +49,15 @@ class Transformer(Graph):
         whole = np.round(matrix / step).astype(np.int8)
         return self.add("DynamicQuantizeMatMul", tokens, whole, step, "", bias, domain=_RUNTIME)
 
+    def linear_by_token(self, tokens: str, layer: Layer) -> str:
+        """Each token on a scale of its own, where a few are so large that INT8 would round the rest away."""
+        if not self._quantised:
+            return self.linear(tokens, layer)
+        weight, bias = layer
+        scales = self.add("Max", self.add("ReduceMax", tokens, np.array([-1])), np.array(1, np.float32))
+        product = self.linear(self.add("Div", tokens, scales), (weight, np.zeros_like(bias)))
+        return self.add("Add", self.add("Mul", product, scales), bias)
+
     def model(self, height: int | str, width: int | str, outputs: list[str]) -> onnx.ModelProto:
         model = super().model(height, width, [self.add("Cast", each, to=TensorProto.FLOAT) for each in outputs])
         model.opset_import.append(helper.make_opsetid(_RUNTIME, 1))

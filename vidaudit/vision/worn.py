@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from vidaudit.video.picture import Picture, Region
-from vidaudit.vision.classifiers import load_classifier
+from vidaudit.vision.classifiers import load_classifier, peaks_of
 from vidaudit.vision.detector import Box
 from vidaudit.vision.networks import sigmoid
 from vidaudit.vision.patches import Patches, belongs, from_face
@@ -23,8 +23,9 @@ _load = cache(load_classifier)
 def worn_signals(
     models: ModelSet, picture: Picture, wide: Patches, face: Box, others: Sequence[Box]
 ) -> dict[str, float]:
-    logits = {path.stem: _load(path).peak(wide, place_of(path.stem, wide, face, others))[0] for path in models.worn}
-    scores = {name: float(sigmoid(np.array(logit))) for name, logit in logits.items()}
+    classifiers = {path.stem: _load(path) for path in models.worn}
+    peaks = peaks_of(classifiers, wide, {name: place_of(name, wide, face, others) for name in classifiers})
+    scores = {name: float(sigmoid(np.array(logit))) for name, (logit, _) in peaks.items()}
     return scores | {"chest_brightness": _chest_brightness(picture, face)}
 
 
