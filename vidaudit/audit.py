@@ -6,18 +6,21 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from pathlib import PurePath
 
 from vidaudit import __version__
 from vidaudit.errors import AuditError, Problem, StoreError, as_a_bug
+from vidaudit.measure.delegate import Outcome, TripTask, delegate, worth_delegating
 from vidaudit.measure.driver import Driver, choose_driver
 from vidaudit.measure.inputs import digest
 from vidaudit.measure.jobs import Job, Planner
-from vidaudit.measure.trip import Measured, TripMeasurement, seat_names
+from vidaudit.measure.trip import Measured, seat_names
 from vidaudit.results.ledger import Earlier, Entry, Ledger
 from vidaudit.results.matching import Match, files_of, segments_of
 from vidaudit.results.pieces import Piece
 from vidaudit.results.records import Occupancy, Provenance, Rest, StoredFile, TripOutline, TripRecord
+from vidaudit.rules.settings import Policy
 from vidaudit.sensors.log import NO_FIX
 from vidaudit.trips.trip import Survey, Trip
 
@@ -39,6 +42,7 @@ class Audited:
 class Auditor:
     def __init__(self, planner: Planner, ledger: Ledger, found: Survey, advance: Callable[[float], object]) -> None:
         """`advance` is told of each second of footage that is done."""
+        self._scan_s = sum(trip.footage_s for trip in found.trips)
         self.planner, self.ledger, self.advance = planner, ledger, advance
         self.matcher, self.video, self.logs = planner.matcher, planner.video, planner.logs
         # The names of the files that are skipped or have a problem.
@@ -59,7 +63,7 @@ class Auditor:
                 audited.of_flight |= job.policy.cockpit
                 if several:
                     # The samples stay in the cache and not in memory, however many trips a vehicle has.
-                    job.occupancy = job.stored[0].occupancy if job.unchanged else self._measurement(job).occupancy()
+                    job.occupancy = job.stored[0].occupancy if job.unchanged else self._measure(job)[0]
                     self.advance(job.trip.footage_s * _SPARSE_SHARE)
 
         pairs = [(match, audited) for group, audited in zip(groups, audits, strict=True) for match in group]
@@ -77,22 +81,25 @@ class Auditor:
         list(threads.map(finish, groups, audits))
         return audits
 
-    def _measurement(self, job: Job) -> TripMeasurement:
-        return TripMeasurement(self.video, self.logs, job.trip, self.matcher.sha256s, job.policy, job.exhaustive)
+    def _measure(self, job: Job, driver_of: Callable[[Occupancy | None], Driver] | None = None) -> Outcome:
+        sha256s = {source: self.matcher.sha256s[source] for source in files_of(job.trip)}
+        task = TripTask(job.trip, sha256s, job.policy, job.exhaustive, driver_of)
+        if worth_delegating(job.trip, self.video.workers, self._scan_s):
+            return delegate(task, self.video, self.logs)
+        return task.run(self.video, self.logs)
 
     def _finish(self, jobs: Sequence[Job], seen: Sequence[tuple[str, Occupancy]], audited: Audited) -> None:
         """These jobs share stored trips, so either all that has changed is entered, or nothing."""
         shared = Counter(name for job in jobs for name in job.match.stored)
         measured: dict[Job, tuple[Measured, TripRecord]] = {}
         for job in jobs:
-            prints = {
-                record.fingerprint == job.key + digest(_driver(job, record.occupancy, seen)) for record in job.stored
-            }
+            others = [each for name, each in seen if name != job.match.found.name]
+            driver_of = partial(_driver, job.trip, job.policy, others)
+            prints = {record.fingerprint == job.key + digest(driver_of(record.occupancy)) for record in job.stored}
             if not job.unchanged or prints != {True} or any(shared[name] > 1 for name in job.match.stored):
-                measurement = self._measurement(job)
-                job.occupancy = measurement.occupancy()
-                own = measurement.finish(driver := _driver(job, job.occupancy, seen))
-                measured[job] = own, self._record(job, own, driver)
+                job.occupancy, own = self._measure(job, driver_of)
+                assert own
+                measured[job] = own, self._record(job, own, driver_of(job.occupancy))
 
         lost = any(own.worker_lost and job.stored for job, (own, _) in measured.items())
         entries = [] if lost else list(self._entries(jobs, measured))
@@ -171,11 +178,8 @@ class Auditor:
         return self.matcher.refreshed(file, () if file.is_log else road)
 
 
-def _driver(job: Job, occupancy: Occupancy | None, seen: Sequence[tuple[str, Occupancy]]) -> Driver:
-    if not (occupancy and job.trip.cameras):
-        return Driver(None)
-    others = [each for name, each in seen if name != job.match.found.name]
-    return choose_driver(occupancy, others, job.trip.drive_side, job.policy)
+def _driver(trip: Trip, policy: Policy, others: Sequence[Occupancy], own: Occupancy | None) -> Driver:
+    return choose_driver(own, others, trip.drive_side, policy) if own and trip.cameras else Driver(None)
 
 
 @contextmanager

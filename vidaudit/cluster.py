@@ -30,6 +30,7 @@ class RayWorkers(Workers):
         resources = ray.cluster_resources()
         super().__init__(max(int(resources.get("CPU", 1)), 1))
         gpus = resources.get("GPU", 0)
+        self.has_gpu = bool(gpus)
         self._gpu_share = min(1 / math.ceil(self.jobs / gpus), 1) if gpus else 0
         # Ray would otherwise retire a worker, and its loaded networks, after each task on a GPU.
         self._task = ray.remote(max_calls=0)(_guarded)

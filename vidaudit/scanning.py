@@ -39,7 +39,7 @@ from vidaudit.vision.objects import object_names
 from vidaudit.weights import SHIPPED_MODELS, ModelSet
 from vidaudit.workers import Workers
 
-_MAX_TRIPS_AT_ONCE = 256
+_MAX_TRIPS_AT_ONCE = 4096
 _PROGRESS = "{percentage:3.0f}% {bar} {n:.0f} of {total:.0f} s of footage, {remaining} left"
 
 
@@ -92,7 +92,7 @@ def scan(paths: Sequence[Path], options: Options, workers: Workers) -> Scanned:
         dispatcher = Dispatcher.start(workers, options.models, options.device if filmed else None)
         stages = VideoStage(inputs, dispatcher, cache), LogStage(workers, cache, options.models)
         planner = Planner(results, stored, intake.matcher, *stages, options.policy, options.exhaustive)
-        ledger = Ledger(results, found.roster, stored)
+        ledger = Ledger(results, found.roster, stored, workers if workers.are_many else None)
         with _progress(sum(match.found.footage_s for match in intake.matches)) as advance:
             audits = _audit_all(Auditor(planner, ledger, found, advance), intake.matches)
         records = [record for audit in audits for record in audit.records]

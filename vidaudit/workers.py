@@ -2,11 +2,12 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
 from typing import Any, Self
@@ -49,10 +50,10 @@ class _Context(SpawnContext):
 class Workers:
     def __init__(self, jobs: int | None = None) -> None:
         self.jobs = jobs or core_count()
+        self.are_many = self.jobs > 16  # more than one process can plan and judge for with ease
+        self.has_gpu = bool(shutil.which("nvidia-smi"))  # which may yet fail to run a network
         self._unfinished: set[Future] = set()
-        os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
-        spawn: Any = _Context()  # forking a process that has threads can deadlock
-        self._pool = ProcessPool(self.jobs, initializer=_start_worker, context=spawn)  # starts on first use
+        self._pool = self._new_pool()
 
     def __enter__(self) -> Self:
         return self
@@ -89,6 +90,11 @@ class Workers:
         result.add_done_callback(self._unfinished.discard)
         return result
 
+    def _new_pool(self) -> Any:
+        os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
+        spawn: Any = _Context()  # forking a process that has threads can deadlock
+        return ProcessPool(self.jobs, initializer=_start_worker, context=spawn)  # starts on first use
+
     def _start(self, function: Callable[..., Any], args: tuple, timeout_s: float, gpu: bool) -> Future:
         return self._pool.schedule(function, list(args), timeout=timeout_s)
 
@@ -107,6 +113,22 @@ class Workers:
         if isinstance(error, Exception) and not isinstance(error, AuditError | OSError | CancelledError):
             return WorkerLost(as_a_bug(error))
         return error
+
+
+class InProcess(Workers):
+    """One thread, for a process that is itself a worker. It guards against neither a crash nor a hang."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+    def _new_pool(self) -> Any:
+        return ThreadPoolExecutor(1)
+
+    def _start(self, function: Callable[..., Any], args: tuple, timeout_s: float, gpu: bool) -> Future:
+        return self._pool.submit(function, *args)
+
+    def _end(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
 
 
 def _start_worker() -> None:

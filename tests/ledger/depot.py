@@ -2,7 +2,6 @@
 
 import json
 import zlib
-from concurrent.futures import Future
 from datetime import datetime, timedelta
 from unittest.mock import patch
 
@@ -17,7 +16,7 @@ from vidaudit.results.decisions import Verdict
 from vidaudit.results.folder import Results
 from vidaudit.results.verdicts import Verdicts, anchors_of, event_span
 from vidaudit.video.reader import read_frames
-from vidaudit.workers import Workers
+from vidaudit.workers import InProcess
 
 MONDAY = datetime(2026, 6, 1, 8)
 CLIP_S = 6
@@ -34,16 +33,6 @@ def read_brightness(task, _networks):
     }
     rows = {number: _FACE | (SHUT if luma < 110 else {}) for number, luma in seen.items()}
     return [rows.get(number, {"undecoded": 1}) | {"frame": number, "cell": cell} for number, cell in cell_of.items()]
-
-
-class InThisProcess(Workers):
-    def _start(self, function, args, timeout_s, gpu):
-        done = Future()
-        try:
-            done.set_result(function(*args))
-        except Exception as error:
-            done.set_exception(error)
-        return done
 
 
 def clip(path, seed, closure=True, seconds=CLIP_S):
@@ -78,7 +67,7 @@ class Depot:
         (folder / "trip.toml").write_text('time_zone = "UTC"\n')
 
     def run(self, *arguments, status=(0,)):
-        with patch("vidaudit.workers.Workers", InThisProcess):
+        with patch("vidaudit.workers.Workers", lambda jobs=None: InProcess()):
             done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
         assert done.exit_code in status, done.output
         return done.output

@@ -36,6 +36,21 @@ def test_someone_elses_file_is_never_replaced(results, write, tmp_path, theirs, 
     assert [(path.name, path.read_bytes()) for path in tmp_path.glob("x*")] == [(theirs, b"file,behaviour")]
 
 
+def test_a_pdf_is_laid_out_again_only_if_it_would_change_or_is_damaged(results, write):
+    add_trip(results, "a")
+    pdf, _ = write("x.pdf")
+    first = pdf.stat()
+    write("x.pdf")
+    assert pdf.stat().st_mtime_ns == first.st_mtime_ns
+    pdf.write_bytes(pdf.read_bytes()[:-6])
+    write("x.pdf")
+    assert pdf.read_bytes().endswith(b"%%EOF\n")
+    whole = pdf.read_bytes()
+    add_trip(results, "b")
+    write("x.pdf")
+    assert pdf.read_bytes() != whole
+
+
 @pytest.mark.parametrize("name", ["new/x.pdf", "x.CSV"])
 def test_our_own_reports_are_replaced_with_the_same_words(results, write, name):
     add_trip(results, "a")

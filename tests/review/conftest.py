@@ -4,7 +4,7 @@ import threading
 import polars as pl
 import pytest
 
-from tests.review.film import FILE_S, InProcess, filmed_trip, write_film
+from tests.review.film import FILE_S, filmed_trip, write_film
 from tests.scoring.trips import events_of
 from vidaudit.report.selection import Selection
 from vidaudit.results.folder import Results
@@ -12,6 +12,7 @@ from vidaudit.results.summary import Summary
 from vidaudit.review.server import ReviewServer
 from vidaudit.review.session import ReviewSession
 from vidaudit.rules.policy import load_policy
+from vidaudit.workers import InProcess
 
 
 @pytest.fixture

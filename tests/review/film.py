@@ -1,7 +1,5 @@
 """Composed footage: a driver and a smaller passenger, cut from a public-domain portrait."""
 
-from concurrent.futures import Future
-
 import av
 import cv2
 import numpy as np
@@ -58,22 +56,6 @@ def filmed_trip(folder, name="van", **fields):
         phone_call_y=0.6,
     )
     return record, Signals(video=video)
-
-
-class InProcess:
-    """Workers without the second that a process takes to start."""
-
-    def __init__(self):
-        self.tasks = 0
-
-    def submit(self, function, *args, timeout_s=None):
-        self.tasks += 1
-        future = Future()
-        try:
-            future.set_result(function(*args))
-        except Exception as error:
-            future.set_exception(error)
-        return future
 
 
 def detail(rgb, face):

@@ -1,17 +1,19 @@
 import shutil
+from unittest.mock import Mock
 
 import av
 import cv2
 import polars as pl
 import pytest
 
-from tests.review.film import DRIVER, PASSENGER, InProcess, clock_s, detail, filmed_trip, is_marked
+from tests.review.film import DRIVER, PASSENGER, clock_s, detail, filmed_trip, is_marked
 from tests.scoring.trips import events_of
 from vidaudit.errors import InputError
 from vidaudit.evidence.gather import gather_stills, start_clips
 from vidaudit.evidence.scenes import MAX_CLIP_S, clip_span, scene_of
 from vidaudit.signals import Signals
 from vidaudit.weights import SHIPPED_MODELS
+from vidaudit.workers import InProcess
 
 
 def store(results, card, *found, blind=False):
@@ -64,9 +66,9 @@ def test_pictures_are_made_once_and_outlive_the_footage(results, card):
     first = stills(stored), clip(stored)
     assert [still.moment for still in first[0].stills] == ["during", "after"]
     shutil.rmtree(card)
-    workers = InProcess()
+    workers = Mock(wraps=InProcess())
     assert (stills(stored, workers), clip(stored, workers)) == first
-    assert workers.tasks == 0
+    assert not workers.submit.called
 
 
 @pytest.mark.parametrize("fate", ["no longer", "changed"])

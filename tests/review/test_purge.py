@@ -4,7 +4,7 @@ from datetime import date, timedelta
 import pytest
 from click.testing import CliRunner
 
-from tests.review.film import InProcess, filmed_trip
+from tests.review.film import filmed_trip
 from tests.scoring.trips import events_of, trip, verdict_on
 from vidaudit.cli import main
 from vidaudit.errors import Problem
@@ -12,6 +12,7 @@ from vidaudit.evidence.gather import gather_stills
 from vidaudit.results.summary import Summary
 from vidaudit.results.verdicts import Verdicts
 from vidaudit.weights import SHIPPED_MODELS
+from vidaudit.workers import InProcess
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import cv2
 import pytest
 
 import vidaudit
-from tests.review.film import PASSENGER, InProcess, detail, is_marked
+from tests.review.film import PASSENGER, detail, is_marked
 from vidaudit.errors import UsageError
 from vidaudit.report.selection import Selection
 from vidaudit.results.verdicts import Verdicts
@@ -18,6 +18,7 @@ from vidaudit.review.session import ReviewSession
 from vidaudit.rules.policy import load_policy
 from vidaudit.scoring.reviewed import score_review
 from vidaudit.weights import SHIPPED_MODELS
+from vidaudit.workers import InProcess
 
 _FIREFOX_OFFLINE = 'user_pref("network.dns.disabled", true); user_pref("termsofuse.bypassNotification", true);'
 

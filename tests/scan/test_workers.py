@@ -1,5 +1,6 @@
 import os
 import secrets
+import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -118,3 +119,28 @@ def test_a_cluster_of_two_nodes_gives_the_local_results_though_a_worker_is_kille
     assert killed
     assert spread.events.equals(local.events)
     assert spread.problems() == local.problems()
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_many_workers_plan_and_judge_whole_trips_with_the_same_results(scan, tmp_path, monkeypatch, crashes):
+    for number in range(2):
+        film(tmp_path / "trips" / "van" / f"{number}.mp4", start_s=number / 10)
+    local, submit, tasks = scan(tmp_path / "trips"), scan.workers.submit, []
+
+    def watched(function, *args, **options):
+        tasks.append(function.__name__)
+        doomed = crashes and function.__name__ in ("_in_a_worker", "judged")
+        return submit(int, "x") if doomed else submit(function, *args, **options)
+
+    monkeypatch.setattr(scan.workers, "submit", watched)
+    monkeypatch.setattr(scan.workers, "are_many", True)
+    monkeypatch.setattr("vidaudit.measure.delegate._PLANNING_SHARE", 1)
+    assert scan(tmp_path / "trips", results="many.audit").events.equals(local.events)
+    assert {"_in_a_worker", "judged"} <= set(tasks)
+    assert ("_extract_all" in tasks) == crashes
+
+    tasks.clear()
+    monkeypatch.setattr(scan.workers, "are_many", False)
+    shutil.rmtree(tmp_path / "many.audit" / "trips")
+    assert scan(tmp_path / "trips", results="many.audit").events.equals(local.events)
+    assert "_extract_all" not in tasks  # what the workers measured has reached the cache

@@ -27,8 +27,10 @@ class Dispatcher:
         """With the networks at hand, on the device that was asked for. Logs alone ask for none."""
         if asked:
             ensure_networks(models)
+        fault: str | None = "no NVIDIA driver is installed"
         try:
-            fault = workers.submit(cuda_fault, models, gpu=True).result() if asked in ("auto", "cuda") else ""
+            if workers.has_gpu and asked in ("auto", "cuda"):
+                fault = workers.submit(cuda_fault, models, gpu=True).result()
         except InputError as error:
             fault = f"the test of it failed: {error}"
         if fault and asked == "cuda":

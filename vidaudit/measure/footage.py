@@ -30,6 +30,7 @@ _SAME_PLACE = 2.0  # face sizes
 class _Piece:
     """A chunk of a file on the trip's clock."""
 
+    number: int
     segment: Segment
     sha256: str
     index: FrameIndex
@@ -37,6 +38,7 @@ class _Piece:
     wanted: set[int]  # the sparse samples whose cells the plan asks for
     seeds: list[Row] = field(default_factory=list)
     rows: pl.DataFrame | None = None  # all that is cached, wanted or not
+    placed: pl.DataFrame | None = None  # the wanted rows on the trip's clock, until more are measured
 
     def rows_of(self, numbers: Sequence[int]) -> dict[int, list[Row]]:
         found: dict[int, list[Row]] = {first: [] for first in numbers}
@@ -85,7 +87,7 @@ class Footage:
                 if chunk.end_s > segment.skip_s:
                     wanted = set(chunk.sparse if exhaustive else chunk.free)
                     part = index.part(np.array([*chunk.sparse, *chain(*chunk.cells.values())]))
-                    self._pieces.append(_Piece(placed, sha256s[segment.source], part, chunk, wanted))
+                    self._pieces.append(_Piece(len(self._pieces), placed, sha256s[segment.source], part, chunk, wanted))
 
     def face_share(self, samples: int = 4) -> float:
         """How much of the picture a face takes, in a few chunks: a road camera's is nought."""
@@ -127,26 +129,29 @@ class Footage:
 
     def rows(self) -> pl.DataFrame:
         """The sparse samples and the wanted cells, whatever else is cached. `until_s` is where a sample's time ends."""
-        tables, files = [], {segment.source: number for number, segment in enumerate(self.segments)}
-        for number, piece in enumerate(self._pieces):
-            if piece.rows is None:
-                continue
-            sparse, wanted = pl.col("frame") == pl.col("cell"), pl.col("cell").is_in(piece.wanted)
-            rows = piece.rows.filter(sparse | wanted).with_columns(glance=sparse, closely=wanted)
-            if "person" in rows.columns:
-                rows = rows.with_columns(track=pl.col("person").cast(int) + number * _TRACKS_A_CHUNK)
-            t_s = piece.index.times(rows["frame"].to_numpy())
-            stops_s = np.append(self._damaged[piece.segment.source][:, 0], piece.segment.duration_s)
-            stop_s = stops_s[np.minimum(np.searchsorted(stops_s, t_s, side="right"), len(stops_s) - 1)]
-            until_s = np.minimum(t_s + MAX_SPARSE_STEP_S, stop_s)
-            rows = rows.with_columns(
-                t_s=pl.Series(t_s + piece.segment.trip_start_s),
-                until_s=pl.Series(until_s + piece.segment.trip_start_s),
-                file_number=files[piece.segment.source],
-            )
-            tables.append(rows.filter(t_s >= piece.segment.skip_s - 1e-6).drop("frame", "cell"))
+        files = {segment.source: number for number, segment in enumerate(self.segments)}
+        for piece in self._pieces:
+            if piece.placed is None and piece.rows is not None:
+                piece.placed = self._placed(piece, piece.rows, files[piece.segment.source])
+        tables = [piece.placed for piece in self._pieces if piece.placed is not None]
         rows = pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
         return _unmirrored(rows) if self.side < 0 else rows
+
+    def _placed(self, piece: _Piece, cached: pl.DataFrame, file_number: int) -> pl.DataFrame:
+        sparse, wanted = pl.col("frame") == pl.col("cell"), pl.col("cell").is_in(piece.wanted)
+        rows = cached.filter(sparse | wanted).with_columns(glance=sparse, closely=wanted)
+        if "person" in rows.columns:
+            rows = rows.with_columns(track=pl.col("person").cast(int) + piece.number * _TRACKS_A_CHUNK)
+        t_s = piece.index.times(rows["frame"].to_numpy())
+        stops_s = np.append(self._damaged[piece.segment.source][:, 0], piece.segment.duration_s)
+        stop_s = stops_s[np.minimum(np.searchsorted(stops_s, t_s, side="right"), len(stops_s) - 1)]
+        until_s = np.minimum(t_s + MAX_SPARSE_STEP_S, stop_s)
+        rows = rows.with_columns(
+            t_s=pl.Series(t_s + piece.segment.trip_start_s),
+            until_s=pl.Series(until_s + piece.segment.trip_start_s),
+            file_number=file_number,
+        )
+        return rows.filter(t_s >= piece.segment.skip_s - 1e-6).drop("frame", "cell")
 
     def damage(self) -> list[Problem]:
         broken = {source: [time] for source, time in self._damaged.items()}
@@ -167,6 +172,7 @@ class Footage:
     def _measure(self, pieces: Sequence[_Piece]) -> None:
         stage, started = self._stage, []
         for piece in pieces:
+            piece.placed = None
             key = digest(stage.key, piece.index.track, piece.segment.fps, piece.chunk.sparse[0], piece.seeds, self.side)
             if piece.rows is None:
                 piece.rows = stage.cache.get_table(piece.sha256, key)

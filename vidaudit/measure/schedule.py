@@ -7,7 +7,7 @@ import numpy as np
 from vidaudit.signals import DENSE_STEP_S, MAX_SPARSE_STEP_S
 from vidaudit.video.index import FrameIndex
 
-_SPARSE_STEP_S = 1.0
+_SPARSE_STEP_S, _LONG_STEP_S = 1.0, 1.2
 _CHUNK_SAMPLES = 30  # a task: short enough to share one file among cores, long enough to be worth starting
 
 
@@ -15,7 +15,7 @@ _CHUNK_SAMPLES = 30  # a task: short enough to share one file among cores, long 
 class Chunk:
     sparse: list[int]
     cells: dict[int, list[int]]  # by sparse sample, the frames that dense sampling adds
-    free: list[int]  # the sparse samples whose cells must be decoded anyway, to reach the next one
+    free: list[int]  # the sparse samples whose cells must be decoded anyway, and would be costly to reach again
     start_s: float
     end_s: float
 
@@ -26,7 +26,9 @@ def schedule(index: FrameIndex) -> list[Chunk]:
     sparse = _sparse(times, np.flatnonzero(keys))
     stops = [*sparse[1:], len(numbers)]
     cells = [numbers[_dense(times, start, stop)].tolist() for start, stop in zip(sparse, stops, strict=True)]
-    free = [not keys[stop if stop < len(numbers) else start] for start, stop in zip(sparse, stops, strict=True)]
+    # One sample between two keyframes is so quickly reached again that its cells can wait until they are wanted.
+    off_key = np.pad(~keys[sparse], (0, 1), "edge") if sparse else np.zeros(1, bool)
+    free = off_key[1:] & (off_key[:-1] | np.append(off_key[2:], False))
 
     chunks, first = [], 0
     for last in range(1, len(sparse) + 1):
@@ -59,6 +61,8 @@ def _sparse(times: np.ndarray, keys: np.ndarray) -> list[int]:
             continue
         way_s = key_times[beyond] - now_s if beyond < len(keys) else _SPARSE_STEP_S
         step_s = way_s / np.ceil(way_s / _SPARSE_STEP_S - 0.1)
+        if beyond and key_times[beyond - 1] == now_s and _SPARSE_STEP_S < way_s <= 2 * _LONG_STEP_S:
+            step_s = max(way_s - _LONG_STEP_S, _SPARSE_STEP_S / 2)  # the frames after it need no decoding
         place = max(int(np.searchsorted(times, now_s + step_s - 0.01)), sparse[-1] + 1)
         if place >= len(times):
             break

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from vidaudit.errors import UsageError
 from vidaudit.evidence.gather import gather_stills
-from vidaudit.files import write_whole
 from vidaudit.report import fleet, limits, render, safety, words
 from vidaudit.report.selection import as_marked
 from vidaudit.report.view import View
@@ -55,7 +54,7 @@ def write_driver_pages(
     evidence = gather_stills(results, named, shown, workers, models, ["during"])
     pictures = {event_id: found.stills[0].path.read_bytes() for event_id, found in evidence.items() if found.stills}
     tasks = []
-    for driver, own in zip(drivers, findings, strict=True):
+    for driver, own, path in zip(drivers, findings, paths, strict=True):
         weeks = view.weeks.get(driver.name, [])
         page = render.to_html(
             view,
@@ -69,9 +68,9 @@ def write_driver_pages(
             pictures=pictures,
             weeks=weeks,
         )
-        tasks.append(workers.submit(render.to_pdf, page))
-    for path, task in zip(paths, tasks, strict=True):
-        write_whole(path, task.result())
+        tasks.append(workers.submit(render.write_pdf, path, page))
+    for task in tasks:
+        task.result()
     return paths
 
 

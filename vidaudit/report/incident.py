@@ -85,7 +85,7 @@ class Incident:
             clips={path.name: sha256_of(path) for path in clips},
             lacking=lacking,
         )
-        write_whole(pdf := folder / "incident.pdf", render.to_pdf(page))
+        render.write_pdf(pdf := folder / "incident.pdf", page)
         write_whole(
             sums := folder / "SHA256SUMS", "".join(f"{sha256_of(p)}  {p.name}\n" for p in (pdf, *clips)).encode()
         )

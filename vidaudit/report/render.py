@@ -7,12 +7,14 @@ import io
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from types import ModuleType
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from vidaudit import __version__
 from vidaudit.errors import AuditError
+from vidaudit.files import write_whole
 from vidaudit.report import charts, safety, words
 from vidaudit.report.flights import MIN_GROUP
 from vidaudit.report.limits import HTML, ON_TOP, PDF
@@ -32,12 +34,14 @@ def to_html(view: View, template: str, paper: bool = False, **more: object) -> b
     return page.encode(errors="replace")  # a file name that is not Unicode cannot be encoded as it is
 
 
-def to_pdf(page: bytes) -> bytes:
-    """Of a page that was written for paper."""
-    library = weasyprint()
+def write_pdf(path: Path, page: bytes) -> None:
+    """Of a page that was written for paper. Layout is slow, so a whole PDF of that very page is left as it is."""
     identifier = PDF_MARK + SHARED * (SHARED in page[:1000]) + hashlib.sha256(page).hexdigest()[:16].encode()
+    if path.is_file() and identifier in (old := path.read_bytes()) and old.count(b"%%EOF") == 1:
+        return
+    library = weasyprint()
     document = library.HTML(string=page.decode(), url_fetcher=library.URLFetcher(allowed_protocols={"data"}))
-    return document.write_pdf(pdf_identifier=identifier)
+    write_whole(path, document.write_pdf(pdf_identifier=identifier))
 
 
 def weasyprint() -> ModuleType:

@@ -44,7 +44,7 @@ def check_output(out: Path) -> None:
         tempfile.TemporaryFile(dir=out.parent).close()
     except OSError as error:
         raise UsageError(f"{out}: cannot write in {out.parent} ({error.strerror}); choose another --out") from error
-    if suffix == ".pdf":
+    if suffix == ".pdf" and not out.exists():
         render.weasyprint()
 
 
@@ -104,7 +104,7 @@ def _write_for_a_board(results: Results, records: list[TripRecord], out: Path) -
     view = View.of(results, flights, of_flights=True)
     for path in _outputs(out):
         page = render.to_html(view, "board.html", paper := path.suffix.lower() == ".pdf")
-        write_whole(path, render.to_pdf(page) if paper else page)
+        (render.write_pdf if paper else write_whole)(path, page)
     return _outputs(out)
 
 
@@ -122,7 +122,7 @@ def _write(view: View, out: Path, workers: Workers, models: ModelSet) -> None:
     cutting = start_clips(results, records, worst.head(view.most_clips), workers, models)
     view.cards = cards.make(results, sorted(view.pictured, key=lambda pair: pair[1]["rank"]), evidence)
     if suffix == ".pdf":
-        write_whole(out, render.to_pdf(render.to_html(view, template, paper=True)))
+        render.write_pdf(out, render.to_html(view, template, paper=True))
     view.clips = cards.finished_clips(view.pictured, cutting)
     write_whole(_outputs(out)[-1], render.to_html(view, template))
 

@@ -4,6 +4,7 @@ import io
 import sqlite3
 import threading
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Self
 
 import polars as pl
@@ -14,21 +15,28 @@ from vidaudit.results.folder import Results
 _FORMAT_VERSION = 1
 
 
+Entry = tuple[str, str, bytes]  # owner, key and value
+
+
 class Cache:
-    def __init__(self, results: Results) -> None:
-        self._path = results.path / f"cache-v{_FORMAT_VERSION}.sqlite"
+    def __init__(self, results: Results | None) -> None:
+        """Without a results folder, it lives in memory."""
+        self._path = results and results.path / f"cache-v{_FORMAT_VERSION}.sqlite"
         self._lock = threading.Lock()
         try:
             self._open()
         except StoreError:
             self._database.close()
             for suffix in ("", "-wal", "-shm"):
-                self._path.with_name(self._path.name + suffix).unlink(missing_ok=True)
+                Path(f"{self._path}{suffix}").unlink(missing_ok=True)
             self._open()
 
     def _open(self) -> None:
-        self._path.touch(0o600)
-        self._database = sqlite3.connect(self._path, check_same_thread=False, isolation_level=None, timeout=60)
+        if self._path:
+            self._path.touch(0o600)
+        self._database = sqlite3.connect(
+            self._path or ":memory:", check_same_thread=False, isolation_level=None, timeout=60
+        )
         for setting in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON"):
             self._run(f"PRAGMA {setting}")
         self._run("CREATE TABLE IF NOT EXISTS entries (owner TEXT, key TEXT, value BLOB, PRIMARY KEY (owner, key))")
@@ -47,6 +55,9 @@ class Cache:
 
     def put(self, owner: str, key: str, value: bytes) -> None:
         self._run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", owner, key, value)
+
+    def entries(self, owners: Iterable[str]) -> set[Entry]:
+        return {entry for owner in owners for entry in self._run("SELECT * FROM entries WHERE owner = ?", owner)}
 
     def get_table(self, owner: str, key: str) -> pl.DataFrame | None:
         stored = self.get(owner, key)

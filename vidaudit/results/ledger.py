@@ -6,6 +6,7 @@ name, its events' ids and the day from which it is kept.
 
 import threading
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import count
@@ -22,7 +23,9 @@ from vidaudit.results.pieces import Piece, filled, joined, signals_of
 from vidaudit.results.records import EVENT_SCHEMA, StoredFile, TripRecord
 from vidaudit.results.verdicts import Verdicts
 from vidaudit.rules.settings import Policy
+from vidaudit.signals import Signals
 from vidaudit.trips.roster import NO_NAME, Roster
+from vidaudit.workers import WorkerLost, Workers
 
 _NOBODY = Declared()
 _MIN_SHARE_S = 0.01
@@ -51,9 +54,9 @@ class Entry:
 class Ledger:
     """Call with the folder locked. Threads may share it."""
 
-    def __init__(self, results: Results, roster: Roster, names: Iterable[str]) -> None:
-        """`names` are those of the stored trips."""
-        self._results, self._roster, self._names = results, roster, set(names)
+    def __init__(self, results: Results, roster: Roster, names: Iterable[str], workers: Workers | None = None) -> None:
+        """`names` are those of the stored trips. Given `workers`, they do the judging."""
+        self._results, self._roster, self._names, self._workers = results, roster, set(names), workers
         self._verdicts, self._lock = Verdicts(results), threading.Lock()
 
     def enter(self, entries: Sequence[Entry]) -> list[TripRecord]:
@@ -74,7 +77,7 @@ class Ledger:
                 # A rescan does not put off the day on which the trip must be deleted.
                 "scanned_on": (before[0] if before else piece.record).scanned_on,
             }
-            record, own = judged(piece.record.model_copy(update=identity), piece.signals, entry.policy)
+            record, own = self._judged(piece.record.model_copy(update=identity), piece.signals, entry.policy)
             same_rules = all(each.policy == record.policy for each in before)
             own = carried_over(own, events, record, self._verdicts, keep_upheld=same_rules)
             events = events.filter(~pl.col("event_id").is_in(own["event_id"].implode()))
@@ -96,6 +99,12 @@ class Ledger:
         if (amended := self._named(amended, first.people)) != record:
             self._results.save(amended)
         return [amended]
+
+    def _judged(self, record: TripRecord, signals: Signals, policy: Policy) -> tuple[TripRecord, pl.DataFrame]:
+        if self._workers:
+            with suppress(WorkerLost):
+                return self._workers.submit(judged, record, signals, policy).result()
+        return judged(record, signals, policy)
 
     def _pieces(self, entry: Entry) -> list[tuple[Piece, dict[str, float]]]:
         """Each with the seconds that it shares with each stored trip."""

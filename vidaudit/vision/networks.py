@@ -1,6 +1,5 @@
 """Running the converted networks, on the CPU or a GPU."""
 
-import shutil
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -77,8 +76,6 @@ def open_networks(models: ModelSet = SHIPPED_MODELS, device: str = "cpu") -> Net
 
 def cuda_fault(models: ModelSet) -> str | None:
     """Why this machine cannot run a network on a GPU; None if it just has."""
-    if not shutil.which("nvidia-smi"):
-        return "no NVIDIA driver is installed"
     try:
         open_networks(models, "cuda").run("pose", np.zeros((256, 256, 3), np.uint8))
     except Exception as error:  # a session that loads can still fail on its first run
