@@ -21,7 +21,7 @@ from vidaudit.video.index import FrameIndex
 from vidaudit.vision.inventory import hashes, taught, video_models
 from vidaudit.workers import WorkerLost
 
-_REVISION = 3  # raise it when the code gives other samples, so that none is taken from the cache
+_REVISION = 4  # raise it when the code gives other samples, so that none is taken from the cache
 _TRACKS_A_CHUNK = 1000
 _SAME_PLACE = 2.0  # face sizes
 
