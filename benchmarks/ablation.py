@@ -1,23 +1,19 @@
 """What each part adds and costs: python -m benchmarks.ablation WORK [--write]
 
 It judges the signals that `benchmarks.accuracy WORK` stored again, with one part switched off. Dense samples stay
-where the whole product took them. For the classifiers it scans them all with 0.1.0's, taken from git.
+where the whole product took them.
 """
 
-import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 from skimage import data as photos
 
-from benchmarks.accuracy import folds
 from benchmarks.clips import Clip, changed_clips, real_clips
-from benchmarks.runs import Run, as_scanned, judged_with, scan_clips, table, unchanged, write_figures
-from models.recipes.photos import MODELS
+from benchmarks.runs import Run, as_scanned, judged_with, table, unchanged, write_figures
 from vidaudit.learn.examples import faces_by_size
 from vidaudit.results.folder import Results
 from vidaudit.signals import OPINIONS
@@ -26,7 +22,6 @@ from vidaudit.vision.networks import open_networks
 from vidaudit.vision.opinion import second_opinions
 from vidaudit.vision.patches import wide_crop
 from vidaudit.vision.worn import PLACES, worn_signals
-from vidaudit.weights import SHIPPED_MODELS
 from vidaudit.workers import Workers
 
 NO_OPINION = {"second_opinion": False}
@@ -40,8 +35,6 @@ WITHOUT = {
     "The belt classifier": {"seat_belt": {"enabled": False}},
     "The chest's turn, in `turning_back`": {"turning_back": {"twist": {"adds": 0.0}}},
 }
-RELEASE = "108b8cb"
-RETRAINED = {"Retraining the object classifiers": "classifiers", "Retraining the eye classifier": "eyes"}
 
 
 def cpu_ms(work: Callable[[], object], runs: int = 10) -> float:
@@ -79,26 +72,6 @@ def costs(run: Run, stores: list[Results]) -> dict[str, str]:
     }
 
 
-def as_released(path: Path, folder: Path) -> Path:
-    (own := folder / path.name).parent.mkdir(parents=True, exist_ok=True)
-    name = f"{RELEASE}:models/{path.parent.name}/{path.name}"
-    own.write_bytes(subprocess.run(["git", "show", name], cwd=MODELS, capture_output=True, check=True).stdout)
-    return own
-
-
-def before_retraining(kind: str, clips: list[Clip], work: Path, workers: Workers) -> Run:
-    """The other classifiers still leave each cab out."""
-    stores, folder = [], work / "released" / kind
-    old = {"classifiers": tuple(as_released(path, folder / "heads") for path in SHIPPED_MODELS.classifiers)}
-    old["eyes"] = as_released(SHIPPED_MODELS.eyes, folder / "eyes")
-    for name, own, models in folds(clips, work):
-        (folder / name).mkdir(exist_ok=True)
-        if not (footage := folder / name / "footage").exists():
-            footage.symlink_to(work.absolute() / name / "footage")
-        stores.append(scan_clips(own, folder / name, workers, replace(models, **{kind: old[kind]})))
-    return as_scanned(clips, stores)
-
-
 def counts(run: Run, wanted: Callable[[Clip], bool]) -> str:
     scores = run.scores(wanted).overall
     return f"{scores.recall.count:g}, {scores.precision.total - scores.precision.count:g}"
@@ -110,12 +83,9 @@ def main(work: Path, write: bool) -> None:
     clips, rows = [clip for clip in scanned.clips if clip.name in scanned.records], []
     cost = costs(scanned, stores)
     with Workers() as workers:
-        for part in (*WITHOUT, *RETRAINED):
-            if part in RETRAINED:
-                run = before_retraining(RETRAINED[part], clips, work, workers)
-            else:
-                tasks = [workers.submit(judged_with, store.path, WITHOUT[part], timeout_s=3600) for store in stores]
-                run = Run(clips, scanned.records, pl.concat(task.result() for task in tasks))
+        for part, changes in WITHOUT.items():
+            tasks = [workers.submit(judged_with, store.path, changes, timeout_s=3600) for store in stores]
+            run = Run(clips, scanned.records, pl.concat(task.result() for task in tasks))
             rows.append([part, counts(run, unchanged), counts(run, lambda c: bool(c.change)), cost.get(part, "0")])
     print(text := table(["Without", "Unchanged: found, false", "Changed: found, false", "ms a second"], rows))
     if write:

@@ -67,7 +67,9 @@ def encode(path: Path, frames: Iterable[np.ndarray], encoding: Encoding) -> Path
         stream = container.add_stream(encoding.codec, encoding.fps, options)
         for number, rgb in enumerate(frames):
             if not number:
-                width, height = stream.width, stream.height = encoding.size or rgb.shape[1::-1]
+                width, height = stream.codec_context.width, stream.codec_context.height = (
+                    encoding.size or rgb.shape[1::-1]
+                )
                 noise = rng.normal(0, 3, (height + 64, width + 64)).astype(np.int8)
             scale = min(width / rgb.shape[1], height / rgb.shape[0])
             fit = np.array(
@@ -121,6 +123,10 @@ def shift(path: Path, calm: Sequence[str], events: Sequence[str], encoding: Enco
         for name in (*calm, *events):
             frames = clip_frames(name, encoding.fps)
             frames += frames[::-1] * (name in calm)
+            if encoding.keyframe_s > 1:  # slowed to a whole number of keyframe intervals, so that those stay even
+                interval = encoding.fps * encoding.keyframe_s
+                count = -(-len(frames) // interval) * interval
+                frames = [frames[number * len(frames) // count] for number in range(count)]
             pieces[name] = encode(Path(scratch, name), frames, encoding)
             lengths_s[name] = len(frames) / encoding.fps
         rounds = round(seconds / sum(map(lengths_s.__getitem__, calm)) / (len(events) + 1))

@@ -1,6 +1,6 @@
 """Time `vidaudit inspect` on a synthetic fleet of 10,000 files, and the reading of long synthetic logs.
 
-python benchmarks/inspect_speed.py
+python -m benchmarks.inspect_speed
 """
 
 import io
@@ -59,7 +59,7 @@ def main() -> None:
             print(f"{hours} h of six axes at 100 Hz: {time.process_time() - started:.2f} s of CPU")
         write_fleet(folder / "fleet")
         started = time.perf_counter()
-        command = [sys.executable, "-c", "from vidaudit.cli import main; main()", "inspect", folder / "fleet"]
+        command = [sys.executable, "-m", "vidaudit", "inspect", folder / "fleet"]
         summary = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1]
         print(f"inspect, {FILES:,} files: {time.perf_counter() - started:.1f} s. {summary}")
 

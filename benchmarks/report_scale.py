@@ -1,6 +1,6 @@
 """Time `vidaudit report` on a synthetic results folder: 1,000 half-hour trips with 20,000 events.
 
-python benchmarks/report_scale.py [--trips N] [--footage VIDEO] [--keep FOLDER]
+python -m benchmarks.report_scale [--trips N] [--footage VIDEO] [--keep FOLDER]
 
 Without --footage the trips' files do not exist, so no still or clip is made. With it, that video, which must
 last a minute, stands for every one-minute file, and the HTML and the review page are timed in Chromium too.
@@ -116,7 +116,7 @@ def build(folder: Path, trips: int, footage: Path) -> int:
 
 def run(*arguments: object) -> str:
     """Wall time, CPU time, and the peak memory of the command alone and with its workers."""
-    command = [sys.executable, "-c", "from vidaudit.cli import main; main()", "report", *map(str, arguments)]
+    command = [sys.executable, "-m", "vidaudit", "report", *map(str, arguments)]
     started, own_peak, peak, cpu_s = time.perf_counter(), 0, 0, {}
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     while process.poll() is None:

@@ -7,10 +7,12 @@ import argparse
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import venv
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 
 import psutil
@@ -35,7 +37,6 @@ DRIVERS = [
 # Two trucks in traffic, under moving light: one day's clips without an event, and a drink and a yawn.
 CABS = {"01": ([11], [3, 6]), "02": ([1, 2], [])}
 SMALL = Encoding(size=(854, 480), mbit_s=2.5)
-TOUCHING = ["long_neg_hand_gestures.avi", "ucf_eyemakeup_002.avi"]
 
 
 def minutes(names: list[str], encoding: Encoding) -> Callable[[Path], object]:
@@ -56,35 +57,30 @@ def ordinary(encoding: Encoding) -> Callable[[Path], object]:
 
 
 def short_files(folder: Path) -> None:
-    """The long file's two kinds of minute, each cut in six, again and again."""
-    pieces = folder.with_name("pieces")
-    pieces.mkdir(exist_ok=True)
-    footage(folder.parent, "long-file")
-    for path in (folder.with_name("480p") / DRIVERS[4], folder.with_name("calm.mp4")):
-        cut = ["-c", "copy", "-f", "segment", "-segment_time", "10", "-reset_timestamps", "1"]
-        subprocess.run(["ffmpeg", "-v", "error", "-i", path, *cut, pieces / f"{path.stem}-%d.mp4"], check=True)
-    for number in range(1000):
-        join(folder / f"clip-{number}" / "cab.mp4", [videos(pieces)[number % len(videos(pieces))]])
+    """An hour of the ordinary shift at 480p, as files of 10 s that are each a trip."""
+    folder.mkdir(exist_ok=True)
+    cut = ["-c", "copy", "-f", "segment", "-segment_time", "10", "-reset_timestamps", "1"]
+    with tempfile.TemporaryDirectory() as scratch:
+        for path in videos(footage(folder.parent, "ordinary-480p")):
+            subprocess.run(["ffmpeg", "-v", "error", "-i", path, *cut, f"{scratch}/{path.stem}-%d.mp4"], check=True)
+        for number, piece in zip(range(360), cycle(videos(Path(scratch)))):
+            join(folder / f"clip-{number}" / "cab.mp4", [piece])
 
 
 def long_file(folder: Path) -> None:
-    """One driver for two hours at 480p, with an event every five minutes."""
-    eventful = footage(folder.parent, "480p") / DRIVERS[4]
-    calm = minute(folder.with_name("calm.mp4"), DRIVERS[4], SMALL, with_clip=False)
-    join(folder / "long.mp4", [eventful, calm, calm, calm, calm] * 24)
+    """One truck for 100 minutes at 480p."""
+    join(folder / "long.mp4", videos(footage(folder.parent, "ordinary-480p"))[:1] * 20)
 
 
 CASES = {
-    "1080p": minutes(DRIVERS, Encoding()),
     "ordinary": ordinary(Encoding()),
     "ordinary-480p": ordinary(SMALL),
+    "ordinary-2s": ordinary(Encoding(keyframe_s=2)),
+    "ordinary-8s": ordinary(Encoding(keyframe_s=8)),
+    "ordinary-hevc": ordinary(Encoding(codec="libx265", mbit_s=8)),
+    "1080p": minutes(DRIVERS, Encoding()),
     "keyframe-2s": minutes(DRIVERS[:4], Encoding(keyframe_s=2)),
     "keyframe-8s": minutes(DRIVERS[:4], Encoding(keyframe_s=8)),
-    "480p": minutes(DRIVERS, SMALL),
-    "4k": minutes(DRIVERS[:4], Encoding(size=(3840, 2160), mbit_s=40)),
-    "hevc": minutes(DRIVERS[:4], Encoding(codec="libx265", mbit_s=8)),
-    "60fps": minutes(DRIVERS[:4], Encoding(fps=60, mbit_s=20)),
-    "touching": minutes(TOUCHING, Encoding()),
     "short-files": short_files,
     "long-file": long_file,
 }
@@ -99,6 +95,17 @@ def footage(work: Path, case: str) -> Path:
         CASES[case](work / case)
         (work / f"{case}.done").touch()
     return work / case
+
+
+def repeated(folder: Path, copies: int) -> Path:
+    """Each file as that many trips, with other hashes."""
+    if copies == 1:
+        return folder
+    more = folder.with_name(f"{folder.name}-{copies}")
+    for path in videos(folder) if not more.exists() else []:
+        for number in range(copies):
+            join(more / f"{path.stem}-day-{number}" / path.name, [path])
+    return more
 
 
 def mediapipe_python(work: Path) -> Path:
@@ -116,7 +123,7 @@ def run(*command: object) -> float:
     peak = 0
     while True:
         try:
-            if status := process.wait(0.25):
+            if status := process.wait(0.1):
                 raise SystemExit(f"{command[:3]} ended with status {status}")
             return peak / 1e6
         except psutil.TimeoutExpired:
@@ -127,10 +134,18 @@ def run(*command: object) -> float:
 
 
 def contestants(work: Path, folder: Path, device: str) -> dict[str, Callable[[], float]]:
-    def scan(*options: str) -> float:
-        shutil.rmtree(work / "report.audit", ignore_errors=True)
+    def rescan(*options: object) -> float:
         command = [sys.executable, "-m", "vidaudit", "scan", folder, "--out", work / "report.pdf"]
         return run(*command, "--device", device, *options)
+
+    def scan(*options: str) -> float:
+        shutil.rmtree(work / "report.audit", ignore_errors=True)
+        (work / "report.pdf").unlink(missing_ok=True)
+        return rescan(*options)
+
+    def with_another_policy() -> float:
+        (work / "laxer.toml").write_text("[eyes_closed]\nmin_duration_s = 2.5\n", encoding="utf-8")
+        return rescan("--policy", work / "laxer.toml")
 
     def decode() -> float:
         # A file a core, or ffmpeg's own threads where there is only one: whichever keeps the cores full.
@@ -139,30 +154,32 @@ def contestants(work: Path, folder: Path, device: str) -> dict[str, Callable[[],
         with ThreadPoolExecutor(core_count()) as pool:
             return max(pool.map(lambda command: run(*command), commands))
 
-    def baseline(rate: int) -> float:
-        return run(mediapipe_python(work), Path(__file__).with_name("mediapipe_baseline.py"), rate, *videos(folder))
+    def baseline() -> float:
+        return run(mediapipe_python(work), Path(__file__).with_name("mediapipe_baseline.py"), *videos(folder))
 
     return {
         "vidaudit": scan,
+        "rescan": rescan,
+        "policy": with_another_policy,
         "exhaustive": lambda: scan("--exhaustive"),
         "ffmpeg": decode,
-        "mediapipe": lambda: baseline(0),
-        "mediapipe-10fps": lambda: baseline(10),
+        "mediapipe": baseline,
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("cases", nargs="*", default=["1080p"], help=", ".join(CASES))
-    parser.add_argument("--only", default="vidaudit,exhaustive,ffmpeg,mediapipe,mediapipe-10fps")
+    parser.add_argument("cases", nargs="*", default=["ordinary"], help=", ".join(CASES))
+    parser.add_argument("--only", default="vidaudit,rescan,policy,ffmpeg,mediapipe", help="or exhaustive")
+    parser.add_argument("--copies", type=int, default=1, help="of each file")
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     if "mediapipe" in options.only:
         mediapipe_python(options.work)
     for case in options.cases:
-        folder = footage(options.work, case)
+        folder = repeated(footage(options.work, case), options.copies)
         footage_s = sum(probe(path).duration_s for path in videos(folder))
         print(f"{case}: {footage_s:.0f} s of footage, {core_count()} cores")
         first_s = None
@@ -172,7 +189,7 @@ def main() -> None:
             took_s = time.perf_counter() - start_s
             first_s = first_s or took_s
             memory = f", {worker_mb:.0f} MB a worker" if worker_mb else ""
-            ratios = f"{footage_s / took_s:5.1f}× real time, {took_s / first_s:5.2f}× the first"
+            ratios = f"{footage_s / took_s:5.1f}× real time, {took_s / first_s:6.3f}× the first"
             print(f"  {name:16}{took_s:7.1f} s, {ratios}{memory}", flush=True)
 
 

@@ -116,7 +116,7 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: int = 10, keyfram
         stream = container.add_stream("libx264", Fraction(fps), options | {"preset": "veryfast"})
         for number, rgb in enumerate(frames):
             if not number:
-                stream.height, stream.width = rgb.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = rgb.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
         container.mux(stream.encode())
     return path

@@ -74,10 +74,14 @@ def scan(
 
 
 def open_results(
-    path: StrPath, *, driver: str | None = None, first: date | None = None, last: date | None = None
+    path: StrPath, *, driver: str | None = None, first: date | str | None = None, last: date | str | None = None
 ) -> "Audit":
     """A results folder, or one person's trips in it, or those that start from `first` to `last`."""
-    return Audit(Results(Path(path)), Selection((driver,) if driver else (), first, last))
+    try:
+        first_day, last_day = (date.fromisoformat(str(day)[:10]) if day else None for day in (first, last))
+    except ValueError as error:
+        raise UsageError(f"first and last are dates, or text such as 2026-03-14 ({error})") from error
+    return Audit(Results(Path(path)), Selection((driver,) if driver else (), first_day, last_day))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 from vidaudit import __version__
 from vidaudit.errors import AuditError, Problem, StoreError, as_a_bug
-from vidaudit.measure.delegate import Outcome, TripTask, delegate, worth_delegating
+from vidaudit.measure.delegate import Sampled, TripTask, delegate, worth_delegating
 from vidaudit.measure.driver import Driver, choose_driver
 from vidaudit.measure.inputs import digest
 from vidaudit.measure.jobs import Job, Planner
@@ -81,7 +81,7 @@ class Auditor:
         list(threads.map(finish, groups, audits))
         return audits
 
-    def _measure(self, job: Job, driver_of: Callable[[Occupancy | None], Driver] | None = None) -> Outcome:
+    def _measure(self, job: Job, driver_of: Callable[[Occupancy | None], Driver] | None = None) -> Sampled:
         sha256s = {source: self.matcher.sha256s[source] for source in files_of(job.trip)}
         task = TripTask(job.trip, sha256s, job.policy, job.exhaustive, driver_of)
         if worth_delegating(job.trip, self.video.workers, self._scan_s):

@@ -12,6 +12,7 @@ from vidaudit.errors import InputError
 
 DateOrder = Literal["dmy", "mdy"]
 DAY_S = 86_400
+ZONE_STEP_S = 900  # every time zone is a whole number of these from UTC
 GPS_ERA_S = 1024 * 7 * DAY_S
 
 _EPOCH = datetime(1970, 1, 1)
@@ -41,6 +42,11 @@ def utc_time(reading_s: float) -> datetime:
 def unrolled(utc_s: float) -> float:
     """GPS counts 1,024 weeks and starts again, and an old receiver then gives a date that is as much too early."""
     return utc_s + GPS_ERA_S if utc_s + GPS_ERA_S < datetime.now(UTC).timestamp() + DAY_S else utc_s
+
+
+def first_fix_late_s(ahead_s: float) -> float:
+    """After a cold start the first fix comes late. How far it is ahead of a clip's name says how late, in any zone."""
+    return late_s if (late_s := ahead_s % ZONE_STEP_S) < 300 else 0
 
 
 def zone_offset_s(text: str) -> int | None:

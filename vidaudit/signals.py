@@ -72,6 +72,14 @@ def column(table: pl.DataFrame, name: str, taught: Collection[str] = ()) -> np.n
     return table[name].cast(float).to_numpy() if name in table.columns else np.full(table.height, np.nan)
 
 
+def known_rows(table: pl.DataFrame, *names: str) -> np.ndarray:
+    """The time and these columns, for each row in which all are known."""
+    if not set(names) <= set(table.columns):
+        return np.empty((0, 1 + len(names)))
+    rows = table.select("t_s", *names).to_numpy().astype(float)
+    return rows[np.isfinite(rows).all(axis=1)]
+
+
 def _no_rows() -> pl.DataFrame:
     return pl.DataFrame(schema={"t_s": pl.Float64})
 

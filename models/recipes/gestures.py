@@ -1,14 +1,13 @@
 """Rebuilds the shipped gesture templates: python -m models.recipes.gestures"""
 
-import os
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from models.recipes.photos import DATA
 from vidaudit import spans
 from vidaudit.learn.gesture_bank import Examples, build_bank, paper_template
 from vidaudit.sensors.gesture_match import SHIPPED, Bank
@@ -17,7 +16,7 @@ from vidaudit.sensors.motion import ACCELERATION, ROTATION
 from vidaudit.spans import Spans
 from vidaudit.weights import SUFFIX, shipped_dir
 
-SENSORS = Path(os.environ.get("VIDAUDIT_DATA", "../shared/data")) / "sensors"
+SENSORS = DATA / "sensors"
 GESTURES = {
     "eating": "eating_drinking",
     "drinking": "eating_drinking",

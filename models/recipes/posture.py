@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.recipes.photos import DATA, read_rows
+from models.recipes.photos import TRAIN, read_rows
 from vidaudit.learn.examples import read_examples
 from vidaudit.learn.posture_training import train_posture
 from vidaudit.learn.skeletons import pose_drivers
@@ -13,7 +13,6 @@ from vidaudit.vision.posture_model import CLASSES, Skeletons
 from vidaudit.vision.store import ensure_networks
 from vidaudit.weights import SUFFIX, shipped_dir
 
-PHOTOS = DATA / "images" / "train"
 SETS = ("car_eat_phone", "car_phone_seatbelt_ccby", "drowsy_one_driver_ccby", "smoker_mendeley")
 # The sets' own words. Smoking, coughing and inhalers are left out: they are no class, and not normal driving.
 CLASS_OF = {
@@ -34,9 +33,9 @@ def photographed() -> tuple[Skeletons, np.ndarray]:
     ensure_networks()
     networks, skeletons, labels = open_networks(), [], []
     for name in SETS:
-        for row in read_rows(PHOTOS / name / "labels.csv"):
+        for row in read_rows(TRAIN / name / "labels.csv"):
             label = CLASS_OF.get(row.get("activity_hint", row["label"]))
-            for example in read_examples(networks, PHOTOS / name / row["file"], row["group"], []) if label else []:
+            for example in read_examples(networks, TRAIN / name / row["file"], row["group"], []) if label else []:
                 if body := fit_body(networks, example.picture, example.face):
                     skeletons.append(Skeletons.of(body, example.face))
                     labels.append(CLASSES.index(label))

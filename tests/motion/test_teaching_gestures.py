@@ -65,7 +65,7 @@ def test_fetching_is_not_assessed_until_taught_and_then_found_in_a_new_log(tmp_p
     [
         (marks()[:3], "marked 3 times"),
         (marks(file="other.csv"), "other.csv: labelled, but not among the logs"),
-        (marks(name="../escape"), "a gesture's name"),
+        (marks(name="../escape"), "cannot name a behaviour"),
         (marks(starts_s=[20_000]), "after the log's end"),
         ([*marks(), "lesson.csv,fetching_item,0,190"], "at least 60 s"),
         (["lesson.csv,none,,"], "no gesture is marked"),

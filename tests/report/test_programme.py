@@ -77,6 +77,15 @@ def test_a_comment_on_another_driver_is_in_no_copy_for_this_one_and_goes_with_th
     assert b"Birch" not in (fortnight.path / "verdicts.jsonl").read_bytes()
 
 
+def test_days_may_be_given_to_python_as_text(fortnight):
+    second_week = MONDAY.date() + timedelta(days=7)
+    chosen = vidaudit.open_results(fortnight.path, first=str(second_week)).trips
+    assert chosen.equals(vidaudit.open_results(fortnight.path, first=second_week).trips)
+    assert 0 < chosen.height < vidaudit.open_results(fortnight.path).trips.height
+    with pytest.raises(vidaudit.AuditError, match="such as 2026-03-14"):
+        vidaudit.open_results(fortnight.path, last="yesterday")
+
+
 def test_tables_are_tidy_and_the_same_from_python(fortnight, tmp_path):
     add_flight(fortnight, "XY123", [event("smoking", 2000)], people={"left": "Pilot Cedar"}, flight_number="XY123")
     run("export", fortnight.path, "--out", folder := tmp_path / "tables")

@@ -31,7 +31,7 @@ def clock_s(rgb):
 def write_film(path, start_s):
     with av.open(str(path), "w") as mp4:
         stream = mp4.add_stream("libx264", FPS, options={"preset": "ultrafast", "g": str(FPS), "crf": "18"})
-        stream.width, stream.height = 640, 360
+        stream.codec_context.width, stream.codec_context.height = 640, 360
         for number in range(FPS * FILE_S):
             mp4.mux(stream.encode(av.VideoFrame.from_ndarray(frame(start_s + number / FPS), format="rgb24")))
         mp4.mux(stream.encode())

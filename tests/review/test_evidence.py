@@ -48,7 +48,10 @@ def test_stills_show_their_moments_across_files_with_the_passenger_blurred(resul
 
 def test_a_clip_runs_across_files_and_every_frame_is_blurred(results, card):
     with av.open(str(clip(store(results, card)))) as mp4:
-        assert (mp4.streams.video[0].codec_context.name, mp4.streams.video[0].pix_fmt) == ("h264", "yuv420p")
+        assert (mp4.streams.video[0].codec_context.name, mp4.streams.video[0].codec_context.pix_fmt) == (
+            "h264",
+            "yuv420p",
+        )
         frames = [(each.time, each.to_ndarray(format="rgb24")) for each in mp4.decode()]
     assert frames[-1][0] == pytest.approx(7.5, abs=0.2)
     for t_s, rgb in frames:

@@ -17,7 +17,7 @@ def write(path, frames, codec="libx264", form=None, pts=None, options=(), shape=
     with av.open(path, "w", format=form, options=dict(attributes.pop("muxer", {}))) as container:
         settings = {"g": str(FPS), "crf": "24", "x265-params": "log-level=none", "qmin": "2", "qmax": "30"}
         stream = container.add_stream(codec, FPS, settings | dict(options))
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         for name, value in attributes.items():
             setattr(stream.codec_context, name, value)
         if shape:

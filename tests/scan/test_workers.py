@@ -134,7 +134,7 @@ def test_many_workers_plan_and_judge_whole_trips_with_the_same_results(scan, tmp
 
     monkeypatch.setattr(scan.workers, "submit", watched)
     monkeypatch.setattr(scan.workers, "are_many", True)
-    monkeypatch.setattr("vidaudit.measure.delegate._PLANNING_SHARE", 1)
+    monkeypatch.setattr("vidaudit.measure.delegate.PLANNING_SHARE", 1)
     assert scan(tmp_path / "trips", results="many.audit").events.equals(local.events)
     assert {"_in_a_worker", "judged"} <= set(tasks)
     assert ("_extract_all" in tasks) == crashes

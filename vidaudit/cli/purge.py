@@ -55,7 +55,8 @@ def command(results_dir: Path, selection: "Selection", yes: bool, dry_run: bool)
             events = ", ".join(sorted({verdict.event_id or "" for verdict, _, _ in verdicts.holds(record)}))
             click.echo(f"Kept, because it is on hold: {record.trip}, for event {events}.", err=True)
         chosen = [record for record in chosen if record not in held]
-        going = purge.plan(results, stored, chosen, selection.people, bool(selection.words))
+        by: purge.Choice = "flight" if selection.flight else "dates" if selection.words else "retention"
+        going = purge.plan(results, stored, chosen, selection.people, "person" if selection.people else by)
         if undated := selection.undated(stored):
             click.echo(f"Kept, because their date is unknown: {count(undated, 'trip')}.", err=True)
         if not (going.records or going.receipt.pictures or going.card_problems):

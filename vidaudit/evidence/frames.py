@@ -27,7 +27,7 @@ SIDE_PX = 640
 STILL_PX = 960
 CLIP_FPS = 12
 _THREADS = 3  # that decode a clip, for which a reviewer may be waiting
-_LOOK_EVERY = 4  # frames of a clip between searches for faces
+_SEARCH_EVERY = 4  # frames of a clip between searches for faces
 _HOLD_FRAMES = CLIP_FPS  # a face found once stays blurred this long before and after
 _STALE_S = 1.0  # a frame further off than this does not show the moment
 _MARK_S = 0.6  # nor does an object's position
@@ -116,17 +116,17 @@ def cut_clip(
     """The first of `files` is the one that matters. Time that none of them shows is a black card."""
     ticks = span[0] + np.arange(max(round((span[1] - span[0]) * CLIP_FPS), 1)) / CLIP_FPS
     frames: dict[int, np.ndarray] = {}
-    looks: dict[int, Faces] = {}
+    searches: dict[int, Faces] = {}
     size = None
     for file in files:
         try:
             for places, picture in _pictures_at(file, ticks):
                 size = size or _size(picture, SIDE_PX)
                 frames |= dict.fromkeys(places, picture.crop(picture.whole, *size))
-                if not any(place in looks for place in range(places[0] - _LOOK_EVERY + 1, places[0])):
+                if not any(place in searches for place in range(places[0] - _SEARCH_EVERY + 1, places[0])):
                     expected = subject.faces_at(ticks[places[0]])
                     faces = find_faces(open_networks(models), picture, expected, subject.min_score)
-                    looks |= dict.fromkeys(places, faces)
+                    searches |= dict.fromkeys(places, faces)
         except InputError:
             if file is files[0]:
                 raise
@@ -137,8 +137,8 @@ def cut_clip(
         if place not in frames:
             card = np.zeros((size[1], size[0], 3), np.uint8)
             return cv2.putText(card, "No footage", (16, size[1] // 2), 0, 0.7, (170, 170, 170), 1, cv2.LINE_AA)
-        nearest = looks[min(looks, key=lambda look: abs(look - place))]
-        held = [faces for look, faces in looks.items() if abs(look - place) <= _HOLD_FRAMES]
+        nearest = searches[min(searches, key=lambda searched: abs(searched - place))]
+        held = [faces for searched, faces in searches.items() if abs(searched - place) <= _HOLD_FRAMES]
         return _finished(frames[place], subject, ticks[place], nearest, [nearest, *held])
 
     write_clip(path, map(frame_at, range(len(ticks))), size, CLIP_FPS)

@@ -131,8 +131,7 @@ def can_show(results: Results, scene: Scene) -> bool:
 
 def has_footage(results: Results, record: TripRecord, seat: str, t_s: float, camera: Camera = "cabin") -> bool:
     """Whether this moment is kept or, for a cabin, its file is still where it was scanned."""
-    file = record.file_at(t_s, "video", seat)
-    if not file or not file.span[0] - 1e-3 <= t_s < file.span[1]:
+    if not (file := record.video_at(t_s, seat)):
         return False
     return footage(results, file, t_s, t_s, camera) is not file or (camera == "cabin" and _is_there(file))
 

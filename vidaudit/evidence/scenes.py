@@ -14,11 +14,11 @@ from vidaudit.results.folder import Results
 from vidaudit.results.records import StoredFile, TripRecord
 from vidaudit.results.verdicts import event_span
 from vidaudit.rules.registry import describe
+from vidaudit.signals import known_rows
 from vidaudit.terms import OF_THE_CREW
 
 LEAD_IN_S, TAIL_S, MAX_CLIP_S = 2.0, 1.5, 15.0
 _FORMAT_VERSION = 1  # part of every cached name
-_FACE = ["t_s", "face_x", "face_y", "face_size"]
 _NEARLY = 0.8  # of an event's strongest signal
 
 
@@ -42,8 +42,7 @@ class Scene:
         return self.other_seat or replace(self, subject=ROAD, camera="road")
 
     def file_at(self, t_s: float) -> StoredFile | None:
-        file = self.record.file_at(t_s, "video", self.seat)
-        return file if file and file.span[0] <= t_s + 1e-6 < file.span[1] + 1e-6 else None
+        return self.record.video_at(t_s, self.seat)
 
     def name(self, file: StoredFile, kind: str, *times_s: float) -> str:
         """A name from all that decides the picture, and nothing that a rename or a rescan changes."""
@@ -62,7 +61,7 @@ def scene_of(record: TripRecord, video: pl.DataFrame, seat: str, behaviour: str,
     faces = tuple(_faces(_of_seat(video, each), span) for each in (seat, *([] if apart else crew)))
     strength = _strength(rows, behaviour)
     strength = strength[(strength[:, 0] >= start_s) & (strength[:, 0] < end_s)]
-    objects = _known(rows, ["t_s", f"{behaviour}_x", f"{behaviour}_y", behaviour])
+    objects = known_rows(rows, f"{behaviour}_x", f"{behaviour}_y", behaviour)
     objects = objects[(objects[:, 0] >= start_s) & (objects[:, 0] <= end_s)]
 
     inset_s = (end_s - start_s) / 4  # a behaviour is still beginning or ending near its edges
@@ -80,7 +79,7 @@ def scenes_of(results: Results, records: Sequence[TripRecord], events: pl.DataFr
     """Each event that was filmed, by `event_id`."""
     by_trip = events.partition_by("trip", as_dict=True)
     for record in records:
-        if (record.trip,) in by_trip and any(file.kind == "video" for file in record.files):
+        if (record.trip,) in by_trip and record.is_filmed:
             video = results.signals(record.trip).video
             for event in by_trip[record.trip,].iter_rows(named=True):
                 scene = scene_of(record, video, event["seat"], event["judged_behaviour"], event_span(event))
@@ -90,7 +89,7 @@ def scenes_of(results: Results, records: Sequence[TripRecord], events: pl.DataFr
 
 def clip_span(scene: Scene) -> tuple[float, float]:
     """The event with a lead-in and a tail, or of a long one the part around its best moment."""
-    files = [file for file in scene.record.files if file.kind == "video" and file.seat in (None, scene.seat)]
+    files = scene.record.videos_of(scene.seat)
     first_s = max(scene.start_s - LEAD_IN_S, min(file.span[0] for file in files))
     last_s = min(scene.end_s + TAIL_S, max(file.span[1] for file in files))
     start_s = max(first_s, min(scene.focus_s - MAX_CLIP_S * 2 / 3, last_s - MAX_CLIP_S))
@@ -102,7 +101,7 @@ def _of_seat(video: pl.DataFrame, seat: str) -> pl.DataFrame:
 
 
 def _faces(rows: pl.DataFrame, span: tuple[float, float]) -> np.ndarray:
-    faces = _known(rows, _FACE)
+    faces = known_rows(rows, "face_x", "face_y", "face_size")
     first, last = np.searchsorted(faces[:, 0], (span[0] - 5, span[1] + 5))
     return faces[max(first - 1, 0) : last + 1]
 
@@ -110,16 +109,9 @@ def _faces(rows: pl.DataFrame, span: tuple[float, float]) -> np.ndarray:
 def _strength(rows: pl.DataFrame, behaviour: str) -> np.ndarray:
     """Times, and how plainly each shows the behaviour. A minute of drowsiness is mostly open eyes."""
     if behaviour == "looking_away":
-        turns = _known(rows, ["t_s", "yaw_deg", "pitch_deg"])
+        turns = known_rows(rows, "yaw_deg", "pitch_deg")
         # One sample a second, because events are sampled densely and would pass for the usual pose.
         even = turns[np.unique(turns[:, 0].round(), return_index=True)[1], 1:]
         usual = np.median(even, axis=0) if len(even) else 0
         return np.column_stack([turns[:, 0], np.linalg.norm(turns[:, 1:] - usual, axis=1)])
-    return _known(rows, ["t_s", describe(behaviour).shown_by or behaviour])
-
-
-def _known(rows: pl.DataFrame, columns: list[str]) -> np.ndarray:
-    if not set(columns) <= set(rows.columns):
-        return np.empty((0, len(columns)))
-    values = rows.select(columns).to_numpy().astype(float)
-    return values[np.isfinite(values).all(axis=1)]
+    return known_rows(rows, describe(behaviour).shown_by or behaviour)

@@ -6,8 +6,8 @@ import numpy as np
 
 from vidaudit.learn.classifier_views import ABSENT, BOXED, MAYBE, View
 from vidaudit.learn.training import Layer, Trainer, dropout, random_layers
+from vidaudit.odds import sigmoid
 from vidaudit.vision.classifiers import TOP_PATCHES, Classifier
-from vidaudit.vision.networks import sigmoid
 
 _UNITS, _FIRST_LOGIT = 128, -3.0
 _POSITIVES, _NEGATIVES, _HARD = 8, 12, 12  # views in a step; positives of each behaviour

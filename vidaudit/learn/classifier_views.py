@@ -37,8 +37,8 @@ def zoom_views(networks: Networks, scene: Scene, wide: View, classifiers: Mappin
         # Even so, or a zoom crop would itself come to mean that the object is there.
         name = max(peaks, key=lambda name: peaks[name][0])
         peaks[name] = SUSPICIOUS, peaks[name][1]
-    looks = {id(look): look for look in zoom_in(networks, scene.picture, scene.face, peaks).values()}
-    return [_labelled(look, scene, list(classifiers)) for look in looks.values()]
+    crops = {id(crop): crop for crop in zoom_in(networks, scene.picture, scene.face, peaks).values()}
+    return [_labelled(crop, scene, list(classifiers)) for crop in crops.values()]
 
 
 def _labelled(patches: Patches, scene: Scene, names: Sequence[str]) -> View:

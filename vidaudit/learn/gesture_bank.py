@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from vidaudit import spans
-from vidaudit.sensors.gesture_match import Bank, Matcher, dtw_distances, likeness, softmax
+from vidaudit.odds import softmax
+from vidaudit.sensors.gesture_match import Bank, Matcher, dtw_distances, likeness
 from vidaudit.sensors.gesture_windows import CHANNELS, CHANNELS_WITHOUT_GYROSCOPE, WINDOW_S
 from vidaudit.sensors.motion import has_gyroscope
 from vidaudit.sensors.wrist_paper import LENGTH, smooth, triggered_windows

@@ -1,6 +1,5 @@
 """Teaching a wrist gesture from a user's labelled logs."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,8 +12,9 @@ from vidaudit import spans
 from vidaudit.errors import InputError, UsageError
 from vidaudit.learn.gesture_bank import MIN_AVERAGED, Examples, build_bank, paper_template
 from vidaudit.rules.policy import load_policy
+from vidaudit.rules.registry import check_behaviour_name
 from vidaudit.rules.wrist import judge_wrist
-from vidaudit.scoring.labels import CLEAN, read_labels
+from vidaudit.scoring.labels import CLEAN, named_labels
 from vidaudit.sensors import read
 from vidaudit.sensors.gesture_match import Bank, load_banks
 from vidaudit.sensors.gesture_windows import HOP_S, WINDOW_S, Windows, cut_windows
@@ -68,17 +68,15 @@ class Taught:
 
 def read_datasets(paths: Sequence[Path], labels_file: Path) -> list[Dataset]:
     """The logs that the labels name, read as a scan reads them."""
-    try:
-        labels = read_labels(labels_file)
-    except InputError as error:
-        raise UsageError(f"{labels_file}: {error}") from error
-    files, ledger = discover(paths)
+    labels = named_labels(labels_file)
+    assert labels is not None
+    files, leftovers = discover(paths)
     logs = [
         replace(found, config=found.config.model_copy(update={"log_kind": "wrist"}))
         for found in files
         if read.may_be_log(found.path) and not found.path.samefile(labels_file)
     ]
-    placed = [recording.log for recording in read_recordings(logs, ledger)]
+    placed = [recording.log for recording in read_recordings(logs, leftovers)]
 
     names: dict[int, list[str]] = {}
     for name in labels["file"].unique(maintain_order=True):
@@ -88,7 +86,7 @@ def read_datasets(paths: Sequence[Path], labels_file: Path) -> list[Dataset]:
         if len(fits) > 1:
             raise UsageError(f"{labels_file}: several logs are named '{name}'; add its folder")
         if not fits:
-            causes = [problem.message for problem in ledger.problems if _ends_with(Path("/", problem.file), name)]
+            causes = [problem.message for problem in leftovers.problems if _ends_with(Path("/", problem.file), name)]
             raise UsageError(f"{name}: {causes[0] if causes else 'labelled, but not among the logs given'}")
         names.setdefault(fits[0], []).append(name)
 
@@ -116,8 +114,7 @@ def labelled_gestures(datasets: Sequence[Dataset]) -> list[str]:
 
 def teach(gesture: str, datasets: Sequence[Dataset]) -> Taught:
     """All time in the logs that is not marked as the gesture teaches what it is not."""
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", gesture):
-        raise UsageError(f"'{gesture}': a gesture's name is up to 40 letters, digits and underscores")
+    check_behaviour_name(gesture)
     [shipped] = load_banks(SHIPPED_MODELS)
     logs = [_Marked.of(dataset, gesture, shipped) for dataset in datasets]
     if (marks := sum(len(log.marks) for log in logs)) < MIN_MARKS:
@@ -166,10 +163,10 @@ class _Marked:
 
     def tally(self, gesture: str, score: np.ndarray) -> tuple[int, int]:
         """The marks found and the false events, under the default settings."""
-        [outcome] = judge_wrist(
+        [result] = judge_wrist(
             pl.DataFrame({"t_s": self.windows.t_s, SCORE + gesture: score}), load_policy("fleet").wrist
         )
-        events = spans.merge([(event.start_s, event.end_s) for event in outcome.events])
+        events = spans.merge([(event.start_s, event.end_s) for event in result.events])
         return (spans.covered(events, *self.marks.T) > 0).sum(), (spans.covered(self.near, *events.T) == 0).sum()
 
 

@@ -5,6 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from vidaudit.odds import softmax
+
 Layer = tuple[np.ndarray, np.ndarray]  # a weight of inputs by outputs, and a bias
 
 _SQUARES_KEPT = 0.999  # Adam's second beta
@@ -24,8 +26,7 @@ def dropout(shape: Sequence[int], share: float, rng: np.random.Generator) -> np.
 
 def cross_entropy_gradient(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Of the mean over the rows."""
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return (odds / odds.sum(axis=1, keepdims=True) - np.eye(logits.shape[1])[labels]) / len(labels)
+    return (softmax(logits) - np.eye(logits.shape[1])[labels]) / len(labels)
 
 
 class Trainer:

@@ -9,7 +9,7 @@ from vidaudit.measure.footage import VideoStage
 from vidaudit.measure.inputs import Inputs, reading_s
 from vidaudit.measure.logs import LogStage
 from vidaudit.measure.trip import Measured, TripMeasurement
-from vidaudit.results.cache import Cache, Entry
+from vidaudit.results.cache import Cache, CacheEntry
 from vidaudit.results.matching import files_of
 from vidaudit.results.records import Occupancy
 from vidaudit.rules.settings import Policy
@@ -17,9 +17,9 @@ from vidaudit.trips.trip import Trip
 from vidaudit.weights import ModelSet
 from vidaudit.workers import InProcess, WorkerLost, Workers
 
-_PLANNING_SHARE = 1 / 40  # of the work on a trip
+PLANNING_SHARE = 1 / 40  # of the work on a trip
 
-Outcome = tuple[Occupancy | None, Measured | None]
+Sampled = tuple[Occupancy | None, Measured | None]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class TripTask:
     exhaustive: bool
     choose_driver: Callable[[Occupancy | None], Driver] | None = None  # None takes only the sparse samples
 
-    def run(self, video: VideoStage, logs: LogStage) -> Outcome:
+    def run(self, video: VideoStage, logs: LogStage) -> Sampled:
         measurement = TripMeasurement(video, logs, self.trip, self.sha256s, self.policy, self.exhaustive)
         occupancy = measurement.occupancy()
         return occupancy, measurement.finish(self.choose_driver(occupancy)) if self.choose_driver else None
@@ -38,23 +38,25 @@ class TripTask:
 
 def worth_delegating(trip: Trip, workers: Workers, scan_s: float) -> bool:
     """Unless one worker would be busy with it for longer than it takes to plan all `scan_s` of footage here."""
-    return workers.are_many and trip.footage_s <= _PLANNING_SHARE * scan_s
+    return workers.are_many and trip.footage_s <= PLANNING_SHARE * scan_s
 
 
-def delegate(task: TripTask, video: VideoStage, logs: LogStage) -> Outcome:
+def delegate(task: TripTask, video: VideoStage, logs: LogStage) -> Sampled:
     known, device = video.cache.entries(set(task.sha256s.values())), video.dispatcher.device
     timeout_s = sum(map(reading_s, files_of(task.trip).values())) + task.trip.footage_s
     args = task, known, video.dispatcher.models, device
     try:
-        outcome, new = video.workers.submit(_in_a_worker, *args, timeout_s=timeout_s, gpu=device == "cuda").result()
+        sampled, new = video.workers.submit(_in_a_worker, *args, timeout_s=timeout_s, gpu=device == "cuda").result()
     except WorkerLost:  # task by task, only the part that is to blame is lost
         return task.run(video, logs)
     for entry in new:
         video.cache.put(*entry)
-    return outcome
+    return sampled
 
 
-def _in_a_worker(task: TripTask, known: set[Entry], models: ModelSet, device: str) -> tuple[Outcome, set[Entry]]:
+def _in_a_worker(
+    task: TripTask, known: set[CacheEntry], models: ModelSet, device: str
+) -> tuple[Sampled, set[CacheEntry]]:
     with InProcess() as workers, Cache(None) as cache:
         for entry in known:
             cache.put(*entry)

@@ -21,9 +21,8 @@ class Reference(Settings):
     overall: Measures
 
 
-def reference() -> Reference | None:
-    stated = validate(Reference, read_toml(shipped_dir() / "reference.toml"))
-    return stated if stated.overall != Measures() else None
+def reference() -> Reference:
+    return validate(Reference, read_toml(shipped_dir() / "reference.toml"))
 
 
 def measured(

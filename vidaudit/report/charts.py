@@ -16,6 +16,7 @@ from markupsafe import Markup, escape
 from vidaudit import spans
 from vidaudit.report import words
 from vidaudit.rules.result import Curve
+from vidaudit.sensors import motion
 
 FONTS = "Segoe UI, Helvetica Neue, Noto Sans, Liberation Sans, sans-serif"
 INK, MUTED, RULE, PALE = "#16222f", "#5d6b7a", "#d9dfe6", "#f3f5f8"
@@ -247,8 +248,7 @@ def _runs(x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
         falling = np.diff(extremes[:, 0], append=np.inf) < 0
         y = np.where(falling[:, None], extremes[:, ::-1], extremes).ravel()
         x = np.column_stack([x[firsts], x[np.append(firsts[1:] - 1, -1)]]).ravel()
-    edges = np.flatnonzero(np.diff(np.isfinite(y), prepend=False, append=False)).reshape(-1, 2)
-    return [_simplified(x[start:end], y[start:end]) for start, end in edges]
+    return [_simplified(x[start:end], y[start:end]) for start, end in motion.runs(np.isfinite(y))]
 
 
 def _simplified(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from vidaudit.rules.phases import rounded_ft
 from vidaudit.rules.registry import describe
 from vidaudit.rules.result import Curve
 from vidaudit.sensors.vehicle import KMH_PER_MS
-from vidaudit.signals import Signals
+from vidaudit.signals import Signals, known_rows
 
 _TRACK_GAP_S = 120  # a longer silence is drawn as a gap
 _LABEL_LETTERS = 25
@@ -53,7 +53,7 @@ def draw(trip: Trip, track: pl.DataFrame, with_route: bool, miles: bool) -> Draw
 
 def speed_plot(track: pl.DataFrame, span: tuple[float, float], miles: bool) -> Markup | None:
     """Around one event."""
-    (t_s, speed_ms), (factor, label) = _known(track, "speed_ms").T, _speed_scale(miles)
+    (t_s, speed_ms), (factor, label) = known_rows(track, "speed_ms").T, _speed_scale(miles)
     if ((t_s > span[0] - 8) & (t_s < span[1] + 4)).sum() < 2:
         return None
     return charts.signal_plot(Curve(label, t_s, speed_ms * factor, np.nan), *span)
@@ -104,16 +104,8 @@ def _seen(trip: Trip) -> dict[str, spans.Spans]:
     return rows
 
 
-def _known(track: pl.DataFrame, *columns: str) -> np.ndarray:
-    """The rows of time and these columns in which all are known."""
-    if not set(columns) <= set(track.columns):
-        return np.empty((0, 1 + len(columns)))
-    rows = track.select("t_s", *columns).to_numpy().astype(float)
-    return rows[np.isfinite(rows).all(axis=1)]
-
-
 def _trace(track: pl.DataFrame, column: str, factor: float, label: str, height: int) -> charts.Trace | None:
-    rows = _known(track, column)
+    rows = known_rows(track, column)
     if len(rows) < 2:
         return None
     gaps = np.flatnonzero(np.diff(rows[:, 0]) > _TRACK_GAP_S) + 1
@@ -122,7 +114,7 @@ def _trace(track: pl.DataFrame, column: str, factor: float, label: str, height: 
 
 
 def _route(track: pl.DataFrame, events: list[Row], miles: bool) -> Markup | None:
-    t_s, lat_deg, lon_deg = _known(track, "lat_deg", "lon_deg").T
+    t_s, lat_deg, lon_deg = known_rows(track, "lat_deg", "lon_deg").T
     if len(t_s) < 2:
         return None
     on_track = (event for event in events if t_s[0] <= event["trip_start_s"] <= t_s[-1])

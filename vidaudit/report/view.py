@@ -260,7 +260,7 @@ class View:
         return accuracy.measured(self.results, records, self.events, self.labels)
 
     @cached_property
-    def reference(self) -> accuracy.Reference | None:
+    def reference(self) -> accuracy.Reference:
         return accuracy.reference()
 
     @cached_property

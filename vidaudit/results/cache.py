@@ -15,7 +15,7 @@ from vidaudit.results.folder import Results
 _FORMAT_VERSION = 1
 
 
-Entry = tuple[str, str, bytes]  # owner, key and value
+CacheEntry = tuple[str, str, bytes]  # owner, key and value
 
 
 class Cache:
@@ -56,7 +56,7 @@ class Cache:
     def put(self, owner: str, key: str, value: bytes) -> None:
         self._run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", owner, key, value)
 
-    def entries(self, owners: Iterable[str]) -> set[Entry]:
+    def entries(self, owners: Iterable[str]) -> set[CacheEntry]:
         return {entry for owner in owners for entry in self._run("SELECT * FROM entries WHERE owner = ?", owner)}
 
     def get_table(self, owner: str, key: str) -> pl.DataFrame | None:

@@ -21,7 +21,6 @@ from vidaudit.files import PARTIAL, RESULTS_MARKER, write_whole
 from vidaudit.results.records import EVENT_SCHEMA, FORMAT_VERSION, TripOutline, TripRecord
 from vidaudit.signals import STORED_COLUMNS, Signals, as_stored
 
-MARKER = RESULTS_MARKER
 _AIRLINE, _MILES, _PENDING, _READY = "airline", "miles", ".pending-", "ready.json"
 _OF_A_TRIP = ("signals.parquet", "events.parquet", "trip.json")  # in the order in which they are written
 _TRIP_NAME = re.compile(r".*-[0-9a-f]{6}(-\w+)*")  # any other folder there is the user's own
@@ -34,7 +33,7 @@ Outline = TypeVar("Outline", bound=TripOutline)
 
 class Results:
     def __init__(self, path: Path) -> None:
-        if not (path / MARKER).is_file():
+        if not (path / RESULTS_MARKER).is_file():
             raise UsageError(f"{path}: not a vidaudit results folder")
         self.path = path
         self._outlines: dict[str, tuple[tuple[int, int], TripOutline]] = {}
@@ -42,12 +41,12 @@ class Results:
     @classmethod
     def create(cls, path: Path) -> "Results":
         """Open the folder, making it if need be. A folder that holds anything else is left alone."""
-        if not (path / MARKER).is_file():
+        if not (path / RESULTS_MARKER).is_file():
             if path.exists() and (not path.is_dir() or any(path.iterdir())):
                 raise UsageError(f"{path}: exists and is not a results folder; name another with --results")
             path.mkdir(parents=True, exist_ok=True)
             path.chmod(0o700)
-            (path / MARKER).touch(0o600)
+            (path / RESULTS_MARKER).touch(0o600)
         return cls(path)
 
     @property

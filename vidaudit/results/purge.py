@@ -25,6 +25,9 @@ _OURS = re.compile(
 )  # under evidence/
 
 
+Choice = Literal["person", "flight", "dates", "retention"]
+
+
 def delete_by(record: TripRecord) -> date | None:
     days = record.policy_settings.get("retention_days")
     return None if days is None else record.scanned_on + timedelta(days)
@@ -38,7 +41,7 @@ class Receipt(BaseModel):
     """Proof of a purge, which says nothing of whom it was about."""
 
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))
-    chosen_by: Literal["person", "dates", "retention"]
+    chosen_by: Choice
     trips: int
     pictures: int
     verdicts: int
@@ -61,7 +64,7 @@ class Purge(BaseModel):
 
 
 def plan(
-    results: Results, stored: Sequence[TripRecord], records: list[TripRecord], people: Sequence[str], dated: bool
+    results: Results, stored: Sequence[TripRecord], records: list[TripRecord], people: Sequence[str], chosen_by: Choice
 ) -> Purge:
     going = {record.trip for record in records}
     kept = [record for record in stored if record.trip not in going]
@@ -76,14 +79,14 @@ def plan(
         or (
             any(f" {_words(person)} " in f" {_words(each.path or each.file)} " for person in people)
             if people
-            else not dated and each.since <= due
+            else chosen_by == "retention" and each.since <= due
         )
     ]
     paths = {path for record in records for path in _left_of(record)} | {each.path for each in problems}
     left = sorted(path for path in paths if Path(path).is_file())
     verdicts = Verdicts(results)
     receipt = Receipt(
-        chosen_by="person" if people else "dates" if dated else "retention",
+        chosen_by=chosen_by,
         trips=len(records),
         pictures=len(_pictures(results, records, kept)),
         verdicts=sum(len(verdicts.latest(record)) for record in records),

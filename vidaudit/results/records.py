@@ -188,10 +188,18 @@ class TripRecord(TripOutline):
             return 0, self.duration_s if videos else 0
         return min(f.span[0] for f in videos), max(f.span[1] for f in videos)
 
+    def videos_of(self, seat: str) -> list[StoredFile]:
+        return [file for file in self.files if file.kind == "video" and file.seat in (None, seat)]
+
+    def video_at(self, t_s: float, seat: str) -> StoredFile | None:
+        """The one that shows this moment. Stored times are rounded to a millisecond."""
+        file = self.file_at(t_s, "video", seat)
+        return file if file and file.span[0] - 1e-3 <= t_s < file.span[1] else None
+
     def file_at(self, t_s: float, kind: str = "video", seat: str | None = None) -> StoredFile | None:
         """The last file of this kind that starts by `t_s`, or else the first."""
         files = [f for f in self.files if f.kind == kind and (seat is None or f.seat in (None, seat))]
-        started = [f for f in files if f.trip_start_s + f.skip_s <= t_s + 1e-6]
+        started = [f for f in files if f.span[0] <= t_s + 1e-6]
         if started:
-            return max(started, key=lambda f: f.trip_start_s + f.skip_s)
+            return max(started, key=lambda f: f.span[0])
         return min(files, key=lambda f: f.trip_start_s, default=None)

@@ -21,7 +21,7 @@ _UNTRIED = np.array([1.0, 0, 1])  # as `_amount` gives it
 
 
 @dataclass(frozen=True)
-class _Look:
+class _Watched:
     """One event or stretch that a reviewer watched, which stands for `weight` like it."""
 
     flagged: str | None  # what the rules called it
@@ -54,13 +54,13 @@ def score_review(
     sampled = _watched_stretches(verdicts, times)
     # A miss that was noticed beside an event is no part of the random sample, and stands for itself alone.
     noticed = (placed for record in records for placed in verdicts.additions(record) if placed[0].decision == "added")
-    watched += (added := [_Look(None, v.seen, end_s - start_s, end_s - start_s, 1) for v, start_s, end_s in noticed])
+    watched += (added := [_Watched(None, v.seen, end_s - start_s, end_s - start_s, 1) for v, start_s, end_s in noticed])
     if not watched and not sampled:
         return None
 
     flagged = set(offered["judged_behaviour"])
-    unreviewed = flagged - {look.flagged for look in watched}
-    seen = {look.seen for look in watched + sampled if look.seen}
+    unreviewed = flagged - {each.flagged for each in watched}
+    seen = {each.seen for each in watched + sampled if each.seen}
     names = list(behaviours or sorted(flagged | seen))
 
     def measures(chosen: set[str]) -> Measures:
@@ -101,14 +101,14 @@ def _mistakes(events: pl.DataFrame, behaviours: Collection[str] | None) -> list[
     return sorted(each for each in found if not behaviours or each.behaviour in behaviours)
 
 
-def _watched_events(verdicts: Verdicts, records: Sequence[TripRecord], events: pl.DataFrame) -> list[_Look]:
+def _watched_events(verdicts: Verdicts, records: Sequence[TripRecord], events: pl.DataFrame) -> list[_Watched]:
     by_trip = events.partition_by("trip", as_dict=True)
     decided: dict[str, Verdict] = {}
     for record in records:
         decided |= verdicts.of_events(by_trip.get((record.trip,), events.clear()), record)
     rows = events.filter(pl.col("event_id").is_in(list(decided))).rows(named=True)
     flagged, reviewed = Counter(events["judged_behaviour"]), Counter(row["judged_behaviour"] for row in rows)
-    looks = []
+    watched = []
     for row in rows:
         verdict, name, length_s = (
             decided[row["event_id"]],
@@ -117,16 +117,16 @@ def _watched_events(verdicts: Verdicts, records: Sequence[TripRecord], events: p
         )
         seen = None if verdict.decision == "dismissed" and verdict.why != "allowed" else verdict.seen or name
         timed = row["origin"] == "video" and shows_in_a_stretch(name) and length_s > 0
-        looks.append(_Look(name, seen, length_s, length_s, flagged[name] / reviewed[name], timed))
-    return looks
+        watched.append(_Watched(name, seen, length_s, length_s, flagged[name] / reviewed[name], timed))
+    return watched
 
 
 def _watched_stretches(
     verdicts: Verdicts, times: list[tuple[TripRecord, str, spans.Spans, spans.Spans]]
-) -> list[_Look]:
+) -> list[_Watched]:
     """Weighted day by day of scanning, since one week's footage may have been sampled more than another's."""
     unflagged_s: dict[date, float] = defaultdict(float)
-    batches: dict[date, list[_Look]] = defaultdict(list)
+    batches: dict[date, list[_Watched]] = defaultdict(list)
     for record, seat, _, unflagged in times:
         unflagged_s[record.scanned_on] += spans.total(unflagged)
         for verdict, start_s, end_s in verdicts.latest(record):
@@ -135,14 +135,14 @@ def _watched_stretches(
             if verdict.decision in ("clean", "missed") and verdict.seat == seat and length_s > 0:
                 from_s, to_s = verdict.seen_s or (0, end_s - start_s)
                 seen_s = float(spans.covered(unflagged, start_s + from_s, start_s + to_s))
-                batches[record.scanned_on].append(_Look(None, verdict.seen if seen_s else None, length_s, seen_s, 1))
+                batches[record.scanned_on].append(_Watched(None, verdict.seen if seen_s else None, length_s, seen_s, 1))
     reached_s = sum(unflagged_s[day] for day in batches)
-    looks = []
+    watched = []
     for day, batch in batches.items():
         stands_for_s = unflagged_s[day] * sum(unflagged_s.values()) / reached_s
-        weight = stands_for_s / sum(look.length_s for look in batch)
-        looks += [replace(look, weight=weight) for look in batch]
-    return looks
+        weight = stands_for_s / sum(each.length_s for each in batch)
+        watched += [replace(each, weight=weight) for each in batch]
+    return watched
 
 
 def _amount(parts: list[float], wholes: list[float], weights: list[float]) -> np.ndarray:
@@ -169,18 +169,18 @@ def _rest_of(whole: float, part: np.ndarray) -> np.ndarray:
 
 
 def _event_measures(
-    chosen: set[str], watched: list[_Look], sampled: list[_Look], hours: float, untried: np.ndarray
+    chosen: set[str], watched: list[_Watched], sampled: list[_Watched], hours: float, untried: np.ndarray
 ) -> Measures:
-    own = [look for look in watched if look.flagged in chosen]
-    right = [float(look.seen == look.flagged) for look in own]
-    weights = [look.weight for look in own]
+    own = [each for each in watched if each.flagged in chosen]
+    right = [float(each.seen == each.flagged) for each in own]
+    weights = [each.weight for each in own]
     found = _amount(right, [1] * len(own), weights)
     false = _rest_of(sum(weights), found)
 
-    renamed = [look for look in watched if look.seen in chosen and look.seen != look.flagged]
-    misses = [float(look.seen in chosen) for look in sampled]
-    missed = _amount(misses, [1] * len(sampled), [look.weight for look in sampled])
-    missed += sum(look.weight for look in renamed)
+    renamed = [each for each in watched if each.seen in chosen and each.seen != each.flagged]
+    misses = [float(each.seen in chosen) for each in sampled]
+    missed = _amount(misses, [1] * len(sampled), [each.weight for each in sampled])
+    missed += sum(each.weight for each in renamed)
 
     dismissed = len(own) - int(sum(right))
     alarms = per_hour(dismissed, hours) if own or not untried.any() else None
@@ -199,29 +199,29 @@ def _event_measures(
 def _with_time_rates(
     measures: Measures,
     chosen: set[str],
-    watched: list[_Look],
-    sampled: list[_Look],
+    watched: list[_Watched],
+    sampled: list[_Watched],
     footage_s: float,
     untried: np.ndarray,
 ) -> Measures:
-    def seconds(looks: list[_Look]) -> tuple[np.ndarray, float, float]:
+    def seconds(watched: list[_Watched]) -> tuple[np.ndarray, float, float]:
         """The estimated time with the behaviour, and the watched time with it and in all."""
-        seen_s = [look.seen_s * (look.seen in chosen) for look in looks]
-        length_s = [look.length_s for look in looks]
-        return _amount(seen_s, length_s, [look.weight for look in looks]), sum(seen_s), sum(length_s)
+        seen_s = [each.seen_s * (each.seen in chosen) for each in watched]
+        length_s = [each.length_s for each in watched]
+        return _amount(seen_s, length_s, [each.weight for each in watched]), sum(seen_s), sum(length_s)
 
-    own = [look for look in watched if look.timed and look.flagged in chosen]
-    renamed = [look for look in watched if look.timed and look.flagged not in chosen and look.seen in chosen]
-    flagged_s = min(sum(look.length_s * look.weight for look in own) + untried[0], footage_s)
+    own = [each for each in watched if each.timed and each.flagged in chosen]
+    renamed = [each for each in watched if each.timed and each.flagged not in chosen and each.seen in chosen]
+    flagged_s = min(sum(each.length_s * each.weight for each in own) + untried[0], footage_s)
     true, true_s, own_s = seconds(own)
     true = np.minimum(true + untried, flagged_s)
     missed, missed_s, sampled_s = seconds(sampled)
-    missed = np.minimum(missed + sum(look.length_s * look.weight for look in renamed), footage_s - flagged_s)
+    missed = np.minimum(missed + sum(each.length_s * each.weight for each in renamed), footage_s - flagged_s)
     false, quiet = _rest_of(flagged_s, true), _rest_of(footage_s - flagged_s, missed)
     false_s, quiet_s = own_s - true_s, sampled_s - missed_s
-    missed_s += sum(look.length_s for look in renamed)
-    looks = [*own, *renamed, *sampled]
-    real = sum(look.seen in chosen for look in looks)
+    missed_s += sum(each.length_s for each in renamed)
+    watched = [*own, *renamed, *sampled]
+    real = sum(each.seen in chosen for each in watched)
     return replace(
         measures,
         pr=_ratio(true + quiet, false + missed, true_s + quiet_s, true_s + quiet_s + false_s + missed_s, inf),

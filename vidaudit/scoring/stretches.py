@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from vidaudit import spans
-from vidaudit.results.records import BY_RULES, StoredFile, TripRecord
+from vidaudit.results.records import BY_RULES, TripRecord
 from vidaudit.rules.registry import BEHAVIOURS
 from vidaudit.scoring.score import LABELLED
 
@@ -43,7 +43,7 @@ def seat_times(
     flagged = flags.partition_by("trip", "seat", as_dict=True, include_key=False)
     for record in records:
         for seat in record.seats:
-            footage = spans.merge([file.span for file in _videos(record, seat)])
+            footage = spans.merge([file.span for file in record.videos_of(seat)])
             found = flagged.get((record.trip, seat))
             yield (
                 record,
@@ -62,18 +62,14 @@ def sample_stretches(records: Sequence[TripRecord], events: pl.DataFrame, count:
 
     def every() -> Iterator[Stretch]:
         for record, seat, _, unflagged in seat_times(records, events):
-            files = sorted(_videos(record, seat), key=lambda f: f.trip_start_s + f.skip_s)
+            files = sorted(record.videos_of(seat), key=lambda f: f.span[0])
             grids = [f.trip_start_s + np.arange(f.skip_s, f.duration_s, STRETCH_S) for f in files]
             cuts = np.unique(np.concatenate([unflagged.ravel(), *grids]))
             pieces = np.column_stack([cuts[:-1], cuts[1:]])[spans.contains(unflagged, cuts[:-1])]
             pieces = spans.lasting(pieces, _MIN_STRETCH_S)
-            owners = np.searchsorted([f.trip_start_s + f.skip_s for f in files], pieces.mean(axis=1)) - 1
+            owners = np.searchsorted([f.span[0] for f in files], pieces.mean(axis=1)) - 1
             for owner, (start_s, end_s) in zip(owners.tolist(), pieces.tolist(), strict=True):
                 name = f"{files[owner].sha256} {seat} {start_s - files[owner].trip_start_s:.1f}"
                 yield Stretch(hashlib.sha256(name.encode()).hexdigest()[:16], record.trip, seat, start_s, end_s)
 
     return heapq.nsmallest(count, every())
-
-
-def _videos(record: TripRecord, seat: str) -> list[StoredFile]:
-    return [file for file in record.files if file.kind == "video" and file.seat in (None, seat)]

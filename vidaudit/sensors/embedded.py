@@ -24,7 +24,6 @@ _SPEED_REFS = {"K": "km/h", "M": "mph", "N": "kt", "S": "m/s"}
 _GOPRO_SIGN = "GPSMeasureMode"  # 0 without a fix
 _GOPRO_IN_KMH = 13.04  # the first ExifTool that converts a GoPro's m/s, and that reads a HERO13's fixes
 _TIMEOUT_S = 180  # a file
-_ZONE_STEP_S = 900
 
 Packet = dict[str, list[Any]]  # each tag's values: a GoPro has 18 fixes in one
 
@@ -115,7 +114,7 @@ def clock_ahead_s(packets: list[Packet], clip_start: datetime) -> float | None:
     if stamped is None:
         return None
     ahead_s = dates.reading(clip_start) - _stamp_s(stamped) + np.nan_to_num(_number(stamped, "SampleTime"))
-    zone_s = round(ahead_s / _ZONE_STEP_S) * _ZONE_STEP_S
+    zone_s = round(ahead_s / dates.ZONE_STEP_S) * dates.ZONE_STEP_S
     # Some dashcams stamp their fixes with local time, so from them no difference is no evidence.
     telling = zone_s or _GOPRO_SIGN in stamped
     return zone_s if telling and abs(zone_s) <= 14 * 3600 and abs(ahead_s - zone_s) < 240 else None
@@ -139,9 +138,8 @@ def to_part(packets: list[Packet], clip_start: datetime | None) -> Part:
     rows = np.array(fixes).reshape(-1, 6)
     if np.isnan(rows[:, 0]).all() and np.isfinite(rows[:, 5]).any():
         first_s = rows[np.isfinite(rows[:, 5]), 5][0]
-        # After a cold start the first fix comes late. The clip's name says how late, whatever the zone.
-        late_s = (first_s - dates.reading(clip_start)) % _ZONE_STEP_S if clip_start else 0
-        rows[:, 0] = rows[:, 5] - first_s + (late_s if late_s < 300 else 0)
+        late_s = dates.first_fix_late_s(first_s - dates.reading(clip_start)) if clip_start else 0
+        rows[:, 0] = rows[:, 5] - first_s + late_s
     gps = series.gps_stream(rows[rows[:, 0] >= 0, :5])
     unit = next((_SPEED_REFS.get(str(p["GPSSpeedRef"][0])) for p in packets if "GPSSpeedRef" in p), None) or "km/h"
     gps[:, 3] *= units.size("speed", units.checked_speed_unit(gps, unit))

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from vidaudit.errors import UsageError
+from vidaudit.odds import softmax
 from vidaudit.sensors.gesture_windows import CHANNELS, CHANNELS_WITHOUT_GYROSCOPE, WEARINGS, Windows
-from vidaudit.weights import ModelSet, by_name, load_weights, save_weights
+from vidaudit.weights import ModelSet, load_weights, save_weights
 
 SHIPPED = "built-in"
 BAND_FRAMES = 3
@@ -50,11 +51,6 @@ def likeness(distances: np.ndarray) -> np.ndarray:
     shares = np.exp(-3 * (distances - distances.min(axis=1, keepdims=True)))
     shares /= np.sqrt((shares**2).sum(axis=1, keepdims=True))
     return np.hstack([np.exp(-distances / 2), shares / 10, np.ones_like(distances[:, :1])])
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -123,5 +119,4 @@ class Bank:
 
 def load_banks(models: ModelSet) -> list[Bank]:
     """The shipped bank, then the taught ones. For a gesture that several know, the last one counts."""
-    paths = by_name(models.gestures)
-    return [Bank.load(path) for path in paths.values()]
+    return [Bank.load(path) for path in models.gestures]

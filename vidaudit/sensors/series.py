@@ -5,7 +5,7 @@ import numpy as np
 from vidaudit.errors import InputError
 from vidaudit.sensors.motion import runs
 
-_EARTH_RADIUS_M = 6_371_000
+EARTH_RADIUS_M = 6_371_000
 _DRIFT_S = 20
 _AROUND_S = (-3, 0, 3)
 _GOING_MS = 2.5  # faster than a standing receiver's position drifts
@@ -108,7 +108,7 @@ def _speeds(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Between rows of `gps` streams."""
     (lat, lon), (next_lat, next_lon) = np.radians(before[:, 1:3].T), np.radians(after[:, 1:3].T)
     haversine = np.sin((next_lat - lat) / 2) ** 2 + np.cos(lat) * np.cos(next_lat) * np.sin((next_lon - lon) / 2) ** 2
-    steps_m = 2 * _EARTH_RADIUS_M * np.arcsin(np.sqrt(haversine.clip(0, 1)))
+    steps_m = 2 * EARTH_RADIUS_M * np.arcsin(np.sqrt(haversine.clip(0, 1)))
     return steps_m / np.maximum(after[:, 0] - before[:, 0], 1e-9)
 
 

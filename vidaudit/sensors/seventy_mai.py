@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from vidaudit.dates import ZONE_STEP_S
 from vidaudit.errors import InputError
 from vidaudit.sensors import series, tracks, units
 from vidaudit.sensors.log import Part
@@ -19,7 +20,7 @@ _ROWS = {
     rf"^(?<time>[-\d]{{10}} [:\d]{{8}}),\w,A,(?<speed>\d+)km/h,{_PLACE},\d{_CLIP}": "km/h",
 }
 SIGN = re.compile(r"(?im)^[\d: -]{10,19},(\w,)?[AV],.{10,100},[A-Z]{0,2}\d{8}-\d{6}-\d+[A-Z]?\.mp4|\A\$V0\d\s")
-_ZONE_STEP_S, _LONGEST_CLIP_S, _EARLY_S = 900, 310, 10
+_LONGEST_CLIP_S, _EARLY_S = 310, 10
 
 
 def read_track(path: Path) -> Part:
@@ -33,7 +34,7 @@ def read_track(path: Path) -> Part:
     # The fixes' clock is off by hours that depend on the firmware, so it tells only the time since the clip began.
     t_s = pl.coalesce(pl.col("time").cast(int, strict=False), reading_s("time", "%Y-%m-%d %H:%M:%S"))
     clip_s = reading_s("clip", "%Y%m%d-%H%M%S")
-    since_s = (t_s - clip_s + _EARLY_S) % _ZONE_STEP_S - _EARLY_S
+    since_s = (t_s - clip_s + _EARLY_S) % ZONE_STEP_S - _EARLY_S
     since_s = (
         pl.when(since_s.max().over("clip") < _LONGEST_CLIP_S).then(since_s).otherwise(t_s - t_s.min().over("clip"))
     )

@@ -29,7 +29,6 @@ _COUNTS_PER_G = 128
 _MAX_CLIP_S = 3600
 _END_BYTES = 1500
 _MAX_BOXES = 16
-_ZONE_STEP_S = 900
 _DDPAI_END = re.compile(rb"\$GPSENDTIME|\$GSENSOR|\0")  # its files are reused, and what follows is another clip's
 
 
@@ -104,7 +103,7 @@ def _track_outline(data: bytes, start_s: float) -> Outline:
         start_s = stamps_s[0] // 1
     duration_s = (stamps_s[-1] if stamps_s else fixes[-1, 0] + ahead_s if len(fixes) else start_s) - start_s
     ahead_s = start_s - dates.unrolled(start_s - ahead_s)
-    zone_s = round(ahead_s / _ZONE_STEP_S) * float(_ZONE_STEP_S) if abs(ahead_s) < 15 * 3600 else None
+    zone_s = round(ahead_s / dates.ZONE_STEP_S) * float(dates.ZONE_STEP_S) if abs(ahead_s) < 15 * 3600 else None
     return Outline("gps", start_s, duration_s if 0 < duration_s < _MAX_CLIP_S else 0.0, zone_s)
 
 
@@ -115,9 +114,8 @@ def _ahead_s(fixes: np.ndarray, start_s: float) -> float:
         return float(np.median((fixes[:, 5] - fixes[:, 0])[within]))
     if not len(fixes) or np.isfinite(fixes[:, 5]).any():
         return np.nan
-    # With no stamps the clocks differ by a zone, and the first fix may come late.
-    late_s = (fixes[0, 0] - start_s) % _ZONE_STEP_S
-    return float(start_s + (late_s if late_s < 300 else 0) - fixes[0, 0])
+    # With no stamps the clocks differ by a zone.
+    return float(start_s + dates.first_fix_late_s(fixes[0, 0] - start_s) - fixes[0, 0])
 
 
 def _track(data: bytes, start_s: float) -> np.ndarray:

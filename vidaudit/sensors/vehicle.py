@@ -5,6 +5,7 @@ import polars as pl
 
 from vidaudit.sensors.log import Log
 from vidaudit.sensors.motion import runs, unbroken, whole_samples, without_spikes
+from vidaudit.sensors.series import EARTH_RADIUS_M
 from vidaudit.signals import column
 
 KMH_PER_MS = 3.6
@@ -20,7 +21,6 @@ _SETTLING_S = 3.0
 _MAX_GPS_LAG_S = 3.0
 _MIN_AGREEMENT = 0.6  # the correlation with the change in GPS speed that proves an axis points forward
 _MIN_SPEED_CHANGE_MS2 = 0.25
-_EARTH_RADIUS_M = 6_371_000.0
 
 
 def vehicle_signals(log: Log) -> pl.DataFrame:
@@ -74,7 +74,7 @@ def positions(track: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     lat, lon = np.radians(column(track, "lat_deg")), np.radians(column(track, "lon_deg"))
     known = np.isfinite(lat + lon)
     directions = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-    return column(track, "t_s")[known], directions[known] * _EARTH_RADIUS_M
+    return column(track, "t_s")[known], directions[known] * EARTH_RADIUS_M
 
 
 def _accelerations(

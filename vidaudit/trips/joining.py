@@ -233,7 +233,7 @@ def _draft(runs: list[tuple[str, _Run]], leftovers: Leftovers) -> Draft | None:
     first = next((clip for clip in used if clip.tracks), used[0])
     draft = Draft(first.found, first.found.card, max(run.end_s for _, run in runs) - zero_s, logs=logs)
     draft.unread = [each.clip.found.source for _, run in runs for each in run.clips if not each.clip.tracks]
-    draft.cameras, draft.on_card = _cameras(tracks, leftovers), first.name.make is not None
+    draft.cameras, draft.on_card = _cameras(tracks), first.name.make is not None
     _set_clocks(draft, min((run for _, run in runs), key=lambda run: run.start_s).first, used)
     return draft
 
@@ -246,7 +246,7 @@ def _sidecar_log(clip: Clip, start_s: float, skip_s: float) -> PlacedLog:
     return PlacedLog(source, sources, start_s, clip.duration_s, skip_s, make, "accel" in streams, "gps" in streams)
 
 
-def _cameras(tracks: dict[tuple[str, int], list[tuple[Clip, Segment]]], leftovers: Leftovers) -> list[Camera]:
+def _cameras(tracks: dict[tuple[str, int], list[tuple[Clip, Segment]]]) -> list[Camera]:
     cameras = []
     for (channel, track), pairs in sorted(tracks.items(), key=lambda each: each[0]):
         clip, several = pairs[0][0], any(len(clip.tracks) > 1 for clip, _ in pairs)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from vidaudit.errors import UsageError
+from vidaudit.odds import sigmoid
 from vidaudit.video.picture import Picture
 from vidaudit.vision.detector import Box
-from vidaudit.vision.networks import Networks, sigmoid
+from vidaudit.vision.networks import Networks
 from vidaudit.vision.patches import BACKBONE, Patches, belongs, wide_crop, zoom_crop
 from vidaudit.weights import load_weights, save_weights
 
@@ -20,7 +21,7 @@ _ZOOMS = {"smoking": 1.7}  # of the zoom crop, where it is not 1
 FEATURES = 384 * len(BACKBONE["depths"]) + 2
 SUSPICIOUS = -2.0  # a wide crop's logit from which a zoom crop is taken
 _TOO_SMALL = {"smoking": 1.6}  # and how much sooner for an object that the wide crop barely resolves
-_CLOSE_WEIGHT = 0.6
+_ZOOM_WEIGHT = 0.6
 _SAME_PLACE = 0.6  # in face sizes: one zoom crop serves every suspicion this near its centre
 _ABSENT = -30.0
 
@@ -87,11 +88,11 @@ def run_classifiers(
     wide = wide or wide_crop(networks, picture, face)
     peaks = peaks_of(classifiers, wide, dict.fromkeys(classifiers, belongs(wide.places, face, others)))
     suspicions = {name: (logit + _TOO_SMALL.get(name, 0), place) for name, (logit, place) in peaks.items()}
-    for name, close in zoom_in(networks, picture, face, suspicions).items():
-        logit, place = peaks_of(classifiers, close, {name: belongs(close.places, face, others)})[name]
-        peaks[name] = _CLOSE_WEIGHT * logit + (1 - _CLOSE_WEIGHT) * peaks[name][0], place
+    for name, zoomed in zoom_in(networks, picture, face, suspicions).items():
+        logit, place = peaks_of(classifiers, zoomed, {name: belongs(zoomed.places, face, others)})[name]
+        peaks[name] = _ZOOM_WEIGHT * logit + (1 - _ZOOM_WEIGHT) * peaks[name][0], place
     return {
-        name: Sighting(float(sigmoid(np.array(logit))), *place.clip(0, (picture.width, picture.height)).tolist())
+        name: Sighting(float(sigmoid(logit)), *place.clip(0, (picture.width, picture.height)).tolist())
         for name, (logit, place) in peaks.items()
     }
 
@@ -99,13 +100,13 @@ def run_classifiers(
 def zoom_in(networks: Networks, picture: Picture, face: Box, peaks: Mapping[str, Peak]) -> dict[str, Patches]:
     """A zoom crop for each suspicious peak. Peaks in one place share it."""
     taken: list[tuple[float, np.ndarray, Patches]] = []
-    looks = {}
+    crops = {}
     for name, (logit, place) in sorted(peaks.items(), key=lambda item: -item[1][0]):
         if logit >= SUSPICIOUS:
             zoom = _ZOOMS.get(name, 1)
             near = (p for z, at, p in taken if z == zoom and np.hypot(*at - place) < _SAME_PLACE * face.size)
-            if (close := next(near, None)) is None:
-                close = zoom_crop(networks, picture, face, place, zoom)
-                taken.append((zoom, place, close))
-            looks[name] = close
-    return looks
+            if (zoomed := next(near, None)) is None:
+                zoomed = zoom_crop(networks, picture, face, place, zoom)
+                taken.append((zoom, place, zoomed))
+            crops[name] = zoomed
+    return crops

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vidaudit.odds import sigmoid
 from vidaudit.video.picture import Picture, Region
-from vidaudit.vision.networks import Networks, sigmoid
+from vidaudit.vision.networks import Networks
 
 _INPUT_PX = 192
 _SAME_OBJECT_IOU = 0.3

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vidaudit.odds import softmax
 from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.mesh import Mesh
 from vidaudit.vision.networks import Networks
@@ -43,14 +44,13 @@ def read_eye(networks: Networks, picture: Picture, mesh: Mesh, side: str) -> Eye
     contour, iris, *layers = networks.run("iris", picture.crop(region, _INPUT_PX))
     weights = _classifier(networks.models.eyes)
     logits = np.maximum(eye_features(layers) @ weights["w0"] + weights["b0"], 0) @ weights["w1"] + weights["b1"]
-    odds = np.exp(logits - logits.max())
     points = contour.reshape(-1, 3)[:16, :2] / _INPUT_PX
     # Width in three dimensions, so that a turned head does not make the eye look more open.
     width = np.linalg.norm(np.subtract(*mesh.points[list(_CORNERS[side])])) / region.width
     gap = (points[_LOWER_LID, 1] - points[_UPPER_LID, 1]).mean()
     gaze_x, gaze_y = (iris[:2] / _INPUT_PX - (points[0] + points[8]) / 2) / width
     gaze_x *= -1 if region.mirrored else 1
-    state = float(logits[1] - logits[0]), float(odds[2] / odds.sum())
+    state = float(logits[1] - logits[0]), float(softmax(logits)[2])
     return Eye(float(gap / width), float(gaze_x), float(gaze_y), *state, region.to_picture(points))
 
 

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from vidaudit.odds import sigmoid
 from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.detector import Box, Detection
-from vidaudit.vision.networks import Networks, sigmoid
+from vidaudit.vision.networks import Networks
 
 _INPUT_PX = 192
 _MARGIN = 1.54  # in face sizes: the mesh was trained on crops half as large again as its own extent

@@ -83,10 +83,6 @@ def cuda_fault(models: ModelSet) -> str | None:
     return None
 
 
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
-
-
 @cache
 def _load_cuda() -> None:
     start_gpu_decoding()

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vidaudit.odds import sigmoid
 from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.detector import Box
-from vidaudit.vision.networks import Networks, sigmoid
+from vidaudit.vision.networks import Networks
 
 # Pairs are the person's left, then right.
 NOSE = 0

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from vidaudit.odds import logit, sigmoid
 from vidaudit.vision.detector import Box
-from vidaudit.vision.networks import sigmoid
 from vidaudit.vision.pose import ELBOWS, MOUTH, SHOULDERS, VISIBLE, WRISTS, Body
 from vidaudit.vision.posture_model import CLASSES, PostureModel, Skeletons
 from vidaudit.weights import ModelSet, by_name
@@ -71,8 +71,8 @@ def postures(body: Body, face: Box, classifiers: Sequence[PostureModel]) -> dict
 
 def supported(score: np.ndarray, posture_probability: np.ndarray) -> np.ndarray:
     """An object's score, moved a bounded way by the posture, so that an accusation still needs the object."""
-    support = np.nan_to_num(np.clip(_logit(posture_probability), 0, _MAX_SUPPORT_LOGIT))
-    return sigmoid(_logit(score) + support)
+    support = np.nan_to_num(np.clip(logit(posture_probability), 0, _MAX_SUPPORT_LOGIT))
+    return sigmoid(logit(score) + support)
 
 
 def _twisted(body: Body, face: Box, shoulders_y: float) -> float:
@@ -95,8 +95,3 @@ def _classifiers(models: ModelSet) -> list[PostureModel]:
 
 def _nearest(hands: np.ndarray, place: np.ndarray, face: Box) -> float:
     return float(np.min(np.linalg.norm(hands - place, axis=1) / face.size, initial=HAND_AWAY))
-
-
-def _logit(probability: np.ndarray) -> np.ndarray:
-    clipped = np.clip(np.asarray(probability, float), 1e-6, 1 - 1e-6)
-    return np.log(clipped / (1 - clipped))

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from vidaudit.errors import UsageError
+from vidaudit.odds import softmax
 from vidaudit.vision import pose
 from vidaudit.vision.detector import Box
 from vidaudit.weights import load_weights, save_weights
@@ -88,6 +89,4 @@ class PostureModel:
         for layer in range(len(LAYERS) - 1):
             values = values if layer == 0 else np.maximum(values, 0)
             values = values @ self.arrays[f"weight{layer}"].T + self.arrays[f"bias{layer}"]
-        logits = values.reshape(2, -1, len(CLASSES)).mean(axis=0)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(values.reshape(2, -1, len(CLASSES)).mean(axis=0))

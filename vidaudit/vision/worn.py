@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from vidaudit.odds import sigmoid
 from vidaudit.video.picture import Picture, Region
 from vidaudit.vision.classifiers import load_classifier, peaks_of
 from vidaudit.vision.detector import Box
-from vidaudit.vision.networks import sigmoid
 from vidaudit.vision.patches import Patches, belongs, from_face
 from vidaudit.weights import ModelSet
 
@@ -25,7 +25,7 @@ def worn_signals(
 ) -> dict[str, float]:
     classifiers = {path.stem: _load(path) for path in models.worn}
     peaks = peaks_of(classifiers, wide, {name: place_of(name, wide, face, others) for name in classifiers})
-    scores = {name: float(sigmoid(np.array(logit))) for name, (logit, _) in peaks.items()}
+    scores = {name: float(sigmoid(logit)) for name, (logit, _) in peaks.items()}
     return scores | {"chest_brightness": _chest_brightness(picture, face)}
 
 
