@@ -27,4 +27,5 @@ def test_with_a_keyframe_each_two_seconds_most_frames_need_no_decoding():
 
 
 def test_a_long_way_between_keyframes_is_sampled_densely_at_once():
-    assert scheduled(8)[1][:8] == pytest.approx([0, 1, 2, 3, 4, 5, 6, 8])
+    assert scheduled(8)[1][:8] == pytest.approx([0, 1, 2, 3, 4, 5, 6, 7])
+    assert scheduled(3)[1][:4] == pytest.approx([0, 1, 3, 4])

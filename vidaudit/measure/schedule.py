@@ -8,6 +8,7 @@ from vidaudit.signals import DENSE_STEP_S, MAX_SPARSE_STEP_S
 from vidaudit.video.index import FrameIndex
 
 _SPARSE_STEP_S, _LONG_STEP_S = 1.0, 1.2
+_COSTLY_S = 5.0  # this far from a keyframe, sampling every cell costs less than coming back for the few that are wanted
 _CHUNK_SAMPLES = 30  # a task: short enough to share one file among cores, long enough to be worth starting
 
 
@@ -15,7 +16,7 @@ _CHUNK_SAMPLES = 30  # a task: short enough to share one file among cores, long 
 class Chunk:
     sparse: list[int]
     cells: dict[int, list[int]]  # by sparse sample, the frames that dense sampling adds
-    free: list[int]  # the sparse samples whose cells must be decoded anyway, and would be costly to reach again
+    free: list[int]  # the sparse samples whose cells are sampled at once, as they would be costly to reach again
     start_s: float
     end_s: float
 
@@ -29,6 +30,7 @@ def schedule(index: FrameIndex) -> list[Chunk]:
     # One sample between two keyframes is so quickly reached again that its cells can wait until they are wanted.
     off_key = np.pad(~keys[sparse], (0, 1), "edge") if sparse else np.zeros(1, bool)
     free = off_key[1:] & (off_key[:-1] | np.append(off_key[2:], False))
+    free |= (times - np.maximum.accumulate(np.where(keys, times, 0)))[sparse] >= _COSTLY_S
 
     chunks, first = [], 0
     for last in range(1, len(sparse) + 1):

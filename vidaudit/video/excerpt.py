@@ -31,7 +31,9 @@ def write_excerpt(path: Path, source: Path, index: FrameIndex, span: tuple[float
             _copy(scratch, source, index, range(start, places.max() + 1), shift_s)
             own = index_excerpt(scratch)
             first = own.nearest(times[places[:1]])
-            if abs(own.times(first)[0] - times[places[0]]) < 0.005 and any(read_frames(scratch, own, first)):
+            # With intra refresh the keyframe is no whole picture, and only the wanted frame can tell.
+            decodes = any(any(read_frames(scratch, own, tried)) for tried in (own.shown()[:1], first))
+            if decodes and abs(own.times(first)[0] - times[places[0]]) < 0.005:
                 return
         raise InputError("its pictures cannot be decoded")
 
