@@ -46,7 +46,8 @@ def scan_clips(clips: list[Clip], folder: Path, workers: Workers, models: ModelS
 
 
 def as_scanned(clips: list[Clip], stores: Iterable[Results]) -> Run:
-    own = [(store, record) for store in stores for record in store.records()]
+    names = {clip.name for clip in clips}  # other benchmarks store theirs in the same folders
+    own = [(store, record) for store in stores for record in store.records() if record.files[0].source in names]
     events = pl.concat(store.events([record.trip]) for store, record in own)
     return Run(clips, {record.files[0].source: record for _, record in own}, events)
 
