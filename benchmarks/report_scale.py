@@ -21,7 +21,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import psutil
-from playwright.sync_api import sync_playwright
 
 from vidaudit import __version__
 from vidaudit.files import sha256_of
@@ -133,6 +132,8 @@ def run(*arguments: object) -> str:
 
 
 def in_a_browser(results: Path, report: Path) -> None:
+    from playwright.sync_api import sync_playwright  # the tests build their results here, without it
+
     command = [sys.executable, "-m", "vidaudit", "review", str(results), "--no-browser"]
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
