@@ -58,7 +58,7 @@ def command(
 ) -> None:
     """Write a report on the stored results, with the verdicts given so far. Nothing is scanned.
 
-    With --roster, the stored trips' names are corrected first.
+    With --roster, the stored trips' names are corrected first, and --out may be left out.
     """
     from vidaudit.report.driver_pages import write_driver_pages
     from vidaudit.report.write import check_output, write_report
@@ -74,10 +74,10 @@ def command(
     from vidaudit.trips.roster import named_roster
     from vidaudit.workers import Workers
 
-    if lookup and not (out or each_driver):
+    if lookup and not (out or each_driver or roster):
         _look_up(results_dir, lookup)
         return
-    if lookup or not (out or each_driver):
+    if lookup or not (out or each_driver or roster):
         raise UsageError("give --out FILE or --each-driver DIR, to write reports, or else --lookup PSEUDONYM")
     if board and (identify or selection.people or selection.flight):
         raise UsageError("--board cannot be had with --identify, --driver or --flight")
