@@ -64,7 +64,7 @@ def short_files(folder: Path) -> None:
         for path in videos(footage(folder.parent, "ordinary-480p")):
             subprocess.run(["ffmpeg", "-v", "error", "-i", path, *cut, f"{scratch}/{path.stem}-%d.mp4"], check=True)
         for number, piece in zip(range(360), cycle(videos(Path(scratch)))):
-            join(folder / f"clip-{number}" / "cab.mp4", [piece])
+            join(folder / f"van-{number}" / f"cab-{number}.mp4", [piece])
 
 
 def long_file(folder: Path) -> None:
@@ -98,13 +98,13 @@ def footage(work: Path, case: str) -> Path:
 
 
 def repeated(folder: Path, copies: int) -> Path:
-    """Each file as that many trips, with other hashes."""
+    """Each file as that many trips. Under one name, a scan would take them for versions of one recording."""
     if copies == 1:
         return folder
     more = folder.with_name(f"{folder.name}-{copies}")
     for path in videos(folder) if not more.exists() else []:
         for number in range(copies):
-            join(more / f"{path.stem}-day-{number}" / path.name, [path])
+            join(more / f"{path.stem}-day-{number}" / f"{path.stem}-day-{number}.mp4", [path])
     return more
 
 

@@ -67,7 +67,10 @@ class Depot:
         (folder / "trip.toml").write_text('time_zone = "UTC"\n')
 
     def run(self, *arguments, status=(0,)):
-        with patch("vidaudit.workers.Workers", lambda jobs=None: InProcess()):
+        with (
+            patch("vidaudit.api.Workers", lambda jobs=None: InProcess()),
+            patch("vidaudit.workers.Workers", lambda jobs=None: InProcess()),
+        ):
             done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
         assert done.exit_code in status, done.output
         return done.output
