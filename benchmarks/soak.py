@@ -30,10 +30,8 @@ def build(folder: Path, count: int) -> set[str]:
         for n, own in enumerate([([], [])] * 6 + [([(0.6, 3.4)], []), ([], [(0.5, 3.5)])])
     ]
     while number < count:
-        card, start = (
-            folder / f"van-{number // 200}",
-            datetime(2026, 6, 1) + timedelta(minutes=10 * (number % 200)),
-        )
+        # No two clips have one name: with the same frames too, they would be one recording.
+        card, start = folder / f"van-{number // 200}", datetime(2026, 6, 1) + timedelta(minutes=10 * number)
         stamps = [f"{start + timedelta(seconds=CLIP_S * n):%Y_%m%d_%H%M%S}" for n in range(rng.integers(1, 7))]
         names = [f"DCIM/Movie/{stamp}_I.MP4" for stamp in stamps] + [f"DCIM/Movie/{stamps[0]}_F.MP4"]
         if rng.random() < 0.2:
