@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from vidaudit.results.folder import Results
 from vidaudit.vision.networks import open_networks
 from vidaudit.vision.store import ensure_networks
 
@@ -31,3 +32,8 @@ def networks():
 @pytest.fixture(scope="session")
 def samples():
     return ROOT / "samples"
+
+
+@pytest.fixture
+def results(tmp_path):
+    return Results.create(tmp_path / "week.audit")

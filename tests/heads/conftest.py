@@ -2,19 +2,6 @@ import csv
 
 import pytest
 
-from vidaudit.errors import AuditError
-from vidaudit.vision.networks import open_networks
-from vidaudit.vision.store import ensure_networks
-
-
-@pytest.fixture(scope="session")
-def networks():
-    try:
-        ensure_networks()
-    except AuditError as error:
-        pytest.skip(str(error))
-    return open_networks()
-
 
 @pytest.fixture(scope="session")
 def statefarm(data):

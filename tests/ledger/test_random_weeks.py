@@ -4,7 +4,6 @@ import os
 import random
 import shutil
 from collections import defaultdict
-from contextlib import ExitStack
 from datetime import timedelta
 from itertools import count
 from unittest.mock import patch
@@ -148,9 +147,7 @@ class Weeks:
                 raise KeyboardInterrupt
             return replace(*paths, **options)
 
-        stack = ExitStack()
-        stack.enter_context(patch("os.replace", dying))
-        return stack
+        return patch("os.replace", dying)
 
     @staticmethod
     def clock(record, file):

@@ -19,3 +19,10 @@ def test_several_drivers_can_be_chosen(depot):
     assert "no trip names 'Driver 4'" in depot.purge(*both, "--driver", "Driver 4", status=(2,))
     depot.purge(*both)
     assert [record.people for record in depot.records] == [{"driver": "Driver 2"}]
+
+
+def test_a_roster_alone_corrects_names_and_writes_no_report(depot):
+    stamped(depot.cards / "van", MONDAY)
+    depot.scan()
+    assert "Wrote" not in depot.run("report", depot.audit, *depot.roster(("van", "", "", "Driver 4")))
+    assert [record.people for record in depot.records] == [{"driver": "Driver 4"}]

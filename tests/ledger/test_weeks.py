@@ -361,11 +361,3 @@ def test_a_longer_export_of_several_files_replaces_one_that_shares_a_file_with_i
         (folder / "Location.csv").write_text(f"time,seconds_elapsed,speed,longitude,latitude\n{rows}")
         depot.scan()
     assert [record.duration_s for record in depot.records] == [59.9]
-
-
-def test_a_roster_alone_corrects_names_and_writes_no_report(depot):
-    stamped(depot.cards / "van", MONDAY)
-    depot.scan()
-    (roster := depot.folder / "shifts.csv").write_text("vehicle,from,to,person\nvan,,,Driver 4\n")
-    assert "Wrote" not in depot.run("report", depot.audit, "--roster", roster)
-    assert [record.people for record in depot.records] == [{"driver": "Driver 4"}]

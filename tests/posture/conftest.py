@@ -3,14 +3,6 @@ import pytest
 
 from vidaudit.video.index import index_video
 from vidaudit.video.reader import read_frames
-from vidaudit.vision.networks import open_networks
-from vidaudit.vision.store import ensure_networks
-
-
-@pytest.fixture(scope="session")
-def networks(data):
-    ensure_networks()
-    return open_networks()
 
 
 @pytest.fixture(scope="session")

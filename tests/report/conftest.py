@@ -4,14 +4,8 @@ import re
 import pytest
 
 from vidaudit.report.write import write_report
-from vidaudit.results.folder import Results
 from vidaudit.results.summary import Unaudited
 from vidaudit.workers import Workers
-
-
-@pytest.fixture
-def results(tmp_path):
-    return Results.create(tmp_path / "week.audit")
 
 
 @pytest.fixture

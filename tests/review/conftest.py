@@ -7,17 +7,11 @@ import pytest
 from tests.review.film import FILE_S, filmed_trip, write_film
 from tests.scoring.trips import events_of
 from vidaudit.report.selection import Selection
-from vidaudit.results.folder import Results
 from vidaudit.results.summary import Summary
 from vidaudit.review.server import ReviewServer
 from vidaudit.review.session import ReviewSession
 from vidaudit.rules.policy import load_policy
 from vidaudit.workers import InProcess
-
-
-@pytest.fixture
-def results(tmp_path):
-    return Results.create(tmp_path / "week.audit")
 
 
 @pytest.fixture(scope="session")

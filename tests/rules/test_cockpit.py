@@ -66,7 +66,7 @@ def test_nobody_awake_is_the_gravest_finding_even_in_rest(other):
 
 
 def test_a_pilot_in_dark_glasses_is_not_taken_for_asleep():
-    assert ("right", "crew_asleep", "finding") not in found([(60, {"eyes_hidden": 1})], [20, (30, SHUT), 10])
+    assert found([(60, {"eyes_hidden": 1})], [20, (30, SHUT), 10]) == [("right", "eyes_closed", "finding")]
 
 
 def test_two_empty_seats_are_unattended_only_if_the_camera_works():

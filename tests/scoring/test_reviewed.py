@@ -5,18 +5,12 @@ import pytest
 
 from tests.scoring.trips import events_of, trip, verdict_on
 from vidaudit.results.decisions import Verdict
-from vidaudit.results.folder import Results
 from vidaudit.results.verdicts import Verdicts, anchors_of
 from vidaudit.scoring.reviewed import score_review
 from vidaudit.scoring.stretches import sample_stretches
 
 HOUR = trip("a", length_s=3600)
 CALLS = events_of(HOUR, *(("phone_call", 100.0 * i, 100.0 * i + 10) for i in range(20)))
-
-
-@pytest.fixture
-def results(tmp_path):
-    return Results.create(tmp_path / "r")
 
 
 def watch(results, record, stretch, seen=None, **fields):
