@@ -104,7 +104,7 @@ def join(path: Path, pieces: Sequence[Path]) -> Path:
     return path
 
 
-def minute(path: Path, name: str, encoding: Encoding, with_clip: bool = True) -> Path:
+def minute(path: Path, name: str, encoding: Encoding) -> Path:
     """A minute of one driver, with the clip itself once in the middle."""
     fps, piece_s = encoding.fps, 16 if encoding.keyframe_s > 1 else 10
     frames = clip_frames(name, fps)
@@ -112,7 +112,7 @@ def minute(path: Path, name: str, encoding: Encoding, with_clip: bool = True) ->
     own_s = 60 - piece_s * ((60 - len(frames) // fps - 1) // piece_s)
     with tempfile.TemporaryDirectory() as scratch:
         loop = encode(Path(scratch, "calm.mp4"), calm[: piece_s * fps], encoding)
-        middle = encode(Path(scratch, "clip.mp4"), [*frames * with_clip, *calm][: own_s * fps], encoding)
+        middle = encode(Path(scratch, "clip.mp4"), [*frames, *calm][: own_s * fps], encoding)
         return join(path, [loop, middle, *[loop] * ((60 - own_s) // piece_s - 1)])
 
 
